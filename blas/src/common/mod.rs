@@ -1,6 +1,8 @@
 //! What the three levels share.
 
 pub mod checks;
+#[cfg(any(feature = "level2", feature = "level3"))]
+pub mod room;
 pub mod simd;
 pub mod split;
 #[cfg(all(test, any(feature = "level2", feature = "level3")))]

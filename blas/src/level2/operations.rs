@@ -11,6 +11,7 @@ use super::request::{Request, vectors};
 use super::{cpu, gpu, in_bytes};
 use crate::call::{Call, Flow, Operation, not_null};
 use crate::common::checks::present;
+use crate::common::room::Memory;
 use crate::describe::Arguments;
 use crate::enums::{Diagonal, Transpose};
 use crate::{ElementType, Field, Float, bf16, f16};
@@ -58,17 +59,18 @@ impl Request {
                 let product = self.product::<$T>(
                     call,
                     match scalars {
-                        Some(scalars) => {
-                            scalars.map(|address| call.scalar(address, call.types()[1]))
-                        }
+                        // `map` would copy each one's padding, in pieces that stall the processor.
+                        Some([alpha, beta]) => [
+                            call.scalar(alpha, call.types()[1]),
+                            call.scalar(beta, call.types()[1]),
+                        ],
                         None => overwriting(),
                     },
                 );
                 if !call.on_cpu() {
                     return gpu::product(call.handle(), product, self.count);
                 }
-                $on_cpu(&product, self.count);
-                Ok(())
+                $on_cpu(Memory::Handle(call.handle()), &product, self.count)
             }};
         }
         // SAFETY: the caller vouches for the operands and scalars, and the checks have passed.
@@ -121,8 +123,7 @@ impl Request {
                 if !call.on_cpu() {
                     return gpu::solve(call.handle(), solve, self.count);
                 }
-                cpu::solve(&solve, self.count);
-                Ok(())
+                cpu::solve(Memory::Handle(call.handle()), &solve, self.count)
             })
         }
     }

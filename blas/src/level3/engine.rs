@@ -6,6 +6,7 @@ use oxirock_runtime::Handle;
 use oxirock_status::Result;
 
 use super::{cpu, gpu};
+use crate::common::room::Memory;
 
 /// A type that every routine takes.
 pub trait Full: cpu::Dense + cpu::Multiply<Sum = Self> + gpu::Multiply + gpu::Full {}
@@ -17,14 +18,14 @@ impl Full for Complex64 {}
 /// Where work runs.
 #[derive(Clone, Copy)]
 pub enum Engine<'a> {
-    Cpu,
+    Cpu(Memory<'a>),
     Gpu(&'a Handle),
 }
 
 impl<'a> Engine<'a> {
     pub fn of(handle: &'a Handle) -> Self {
         if handle.device().is_cpu() {
-            Self::Cpu
+            Self::Cpu(Memory::Handle(handle))
         } else {
             Self::Gpu(handle)
         }
@@ -48,11 +49,10 @@ impl<'a> Engine<'a> {
         // SAFETY: passed on to the caller.
         unsafe {
             match self {
-                Self::Cpu => cpu::multiply(product),
-                Self::Gpu(handle) => gpu::multiply(handle, product)?,
+                Self::Cpu(memory) => cpu::multiply(product, memory),
+                Self::Gpu(handle) => gpu::multiply(handle, product),
             }
         }
-        Ok(())
     }
 
     /// Computes a triangular problem.
@@ -65,14 +65,11 @@ impl<'a> Engine<'a> {
             match self {
                 Self::Gpu(handle) if gpu::multiply_by_levels(handle, problem)? => Ok(()),
                 Self::Gpu(_) => self.divide(problem),
-                Self::Cpu => {
-                    cpu::share_triangular(problem, |part| {
-                        Engine::Cpu
-                            .divide(part)
-                            .expect("the CPU's engines cannot fail");
-                    });
-                    Ok(())
-                }
+                Self::Cpu(memory) => cpu::share_triangular(problem, memory, |part, room| {
+                    Engine::Cpu(Memory::Reserved(room))
+                        .divide(part)
+                        .expect("reserved memory cannot fail");
+                }),
             }
         }
     }
@@ -84,7 +81,7 @@ impl<'a> Engine<'a> {
             order, task, alpha, ..
         } = *problem;
         let most = match (self, task) {
-            (Self::Cpu, _) => cpu::MOST_ORDER,
+            (Self::Cpu(_), _) => cpu::MOST_ORDER,
             (Self::Gpu(_), Task::Invert) => Substitution::<T>::MOST_COLUMNS,
             (Self::Gpu(_), _) => Substitution::<T>::MOST_ORDER,
         };
@@ -92,7 +89,7 @@ impl<'a> Engine<'a> {
             // SAFETY: passed on to the caller.
             unsafe {
                 match self {
-                    Self::Cpu => cpu::substitute(problem),
+                    Self::Cpu(_) => cpu::substitute(problem),
                     Self::Gpu(handle) => T::substitute(handle, problem)?,
                 }
             }

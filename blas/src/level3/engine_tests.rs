@@ -12,7 +12,7 @@ use oxirock_runtime::testing::kernel_devices;
 use oxirock_runtime::{Buffer, Device, Handle};
 
 use super::engine::{Engine, Full};
-use super::{cpu, gpu};
+use super::gpu;
 use crate::common::simd::InstructionSet;
 
 trait Whole: Input {
@@ -221,7 +221,7 @@ fn check_triangular<T: Whole + Full>(handle: &Handle, random: &mut Rng) {
             conjugate,
         };
         // SAFETY: the operands are alive.
-        unsafe { Engine::Cpu.triangular(&problem) }.unwrap();
+        unsafe { Engine::of(handle).triangular(&problem) }.unwrap();
         handle.download(&x.buffer).unwrap()
     };
     let mut expected = x.host.clone();
@@ -249,7 +249,7 @@ fn small_cpu_kernels<T: Whole + Full>() {
         ];
         // SAFETY: the product's operands are alive until it has been checked.
         check_product::<T>(&handle, &mut random, size, |product| unsafe {
-            cpu::multiply(product)
+            Engine::of(&handle).multiply(product).unwrap()
         });
         check_triangular::<T>(&handle, &mut random);
     }

@@ -6,5 +6,6 @@ mod allocation;
 mod graphs;
 mod logs;
 mod numerics;
+mod room;
 mod threads;
 mod views;

@@ -5,11 +5,13 @@ use std::ops::Range;
 use oxirock_kernels::blas::{Items, Scalar};
 use oxirock_kernels::level2::{ExtraDiagonal, Layout, Product, ProductItem};
 use oxirock_kernels::scalar::Float;
+use oxirock_status::Result;
 use pulp::{Simd, WithSimd};
 
 use super::lanes::{Buffer, dispatch};
 use super::product::{from_index, single, whole_items};
 use super::{blocks, share_items, threads_for};
+use crate::common::room::Memory;
 use crate::level2::in_bytes;
 
 /// Rows and columns of a widened block, which fills a [`Buffer`].
@@ -113,7 +115,11 @@ unsafe fn store<T: Float<Compute = f32>>(
 ///
 /// # Safety
 /// The operands and scalars are in host memory, and as large as `product` and `count` say.
-pub unsafe fn half_product<T: Float<Compute = f32>>(product: &Product<T>, count: i64) {
+pub unsafe fn half_product<T: Float<Compute = f32>>(
+    _: Memory<'_>,
+    product: &Product<T>,
+    count: i64,
+) -> Result<()> {
     let runs = (product.outputs() + OUTPUTS - 1) / OUTPUTS;
     let threads = threads_for::<T>(&product.layout, count).min(count * runs);
     share_items(threads, count * runs, |tasks| {
@@ -131,6 +137,7 @@ pub unsafe fn half_product<T: Float<Compute = f32>>(product: &Product<T>, count:
             }
         }
     });
+    Ok(())
 }
 
 #[cfg(test)]

@@ -6,11 +6,13 @@ use oxirock_kernels::blas::{Items, Scalar, Vectors};
 use oxirock_kernels::level2::{ExtraDiagonal, Layout, Product, ProductItem, Strided, Walk};
 use oxirock_kernels::scalar::Field;
 use oxirock_runtime::cpu;
+use oxirock_status::Result;
 use pulp::{Simd, WithSimd};
 
 use super::lanes::{Buffer, Lanes, dispatch};
 use super::panel::{Panels, each_panel};
 use super::{balance, blocks, share_items, strips, threads_for, without};
+use crate::common::room::{Memory, Room};
 use crate::common::split::splits_by_item;
 use crate::level2::in_bytes;
 
@@ -258,22 +260,15 @@ pub unsafe fn whole_items<T: Field>(product: &Product<T>, items: Range<i64>) {
     unsafe { compute(product, items, 0..product.outputs(), from_index(&mut [], 0)) }
 }
 
-/// Computes one item on several threads.
-unsafe fn split<T: Field>(whole: &Product<T>, item: ProductItem<T>, threads: i64) {
+/// Computes each of `count` items on several threads.
+#[inline(never)]
+unsafe fn split<T: Field>(
+    memory: Memory<'_>,
+    whole: &Product<T>,
+    count: i64,
+    threads: i64,
+) -> Result<()> {
     let layout = &whole.layout;
-    let mut product = Product {
-        a: Items::new(item.a as u64, 0),
-        x: single(item.x),
-        y: single(item.y),
-        in_place: false,
-        ..*whole
-    };
-    let mut input = Vec::new();
-    if whole.in_place {
-        // SAFETY: the caller passes a valid item.
-        input.extend((0..layout.rows).map(|index| unsafe { *item.x.at(index) }));
-        product.x = single(from_index(&mut input, 0));
-    }
     let is_symmetric = whole.by_rows && whole.by_columns;
     let is_plain = !is_symmetric && whole.diagonal == ExtraDiagonal::None;
     let is_wide =
@@ -299,48 +294,84 @@ unsafe fn split<T: Field>(whole: &Product<T>, item: ProductItem<T>, threads: i64
         false if is_symmetric => without(reach(runs[part].clone()), &runs[part]),
         _ => 0..0,
     };
-    let mut spills: Vec<_> = (0..runs.len())
-        .map(|part| vec![T::ZERO; spilled(part).count()])
-        .collect();
-    let targets: Vec<_> = (spills.iter_mut().enumerate())
-        .map(|(part, spill)| single(from_index(spill, spilled(part).start)))
-        .collect();
+    // The working memory holds a copy of an input that is overwritten, and then each share's spill.
+    let copied = if whole.in_place { layout.rows } else { 0 };
+    let spill_bytes = |part: usize| Room::bytes_for::<T>(spilled(part).count() as u64);
+    let spills_before = |part: usize| (0..part).map(spill_bytes).sum::<u64>();
+    let bytes = Room::bytes_for::<T>(copied as u64) + spills_before(runs.len());
 
-    cpu::for_each(runs.len(), &|part| {
-        let run = runs[part].clone();
-        // SAFETY: each share writes only its own outputs and its own spill.
-        unsafe {
-            if !by_terms {
-                return compute(&product, 0..1, run, Strided::of(&targets[part], 0));
-            }
-            let mut share = Product {
-                x: single(Strided::of(&product.x, 0).from(run.start)),
-                layout: match of_columns {
-                    true => layout.block(0..layout.rows, run),
-                    false => layout.block(run, 0..layout.columns),
-                },
-                ..product
-            };
-            if part > 0 {
-                (share.y, share.beta) = (in_bytes(targets[part]), Scalar::host(T::ZERO));
-            }
-            whole_items(&share, 0..1);
+    let multiply = |item: ProductItem<T>, mut room: Room| {
+        let mut product = Product {
+            a: Items::new(item.a as u64, 0),
+            x: single(item.x),
+            y: single(item.y),
+            in_place: false,
+            ..*whole
+        };
+        let input = Strided {
+            first: room.take::<T>(copied as u64),
+            inc: 1,
+        };
+        if whole.in_place {
+            // SAFETY: the item is valid, and the copy has room for its vector.
+            (0..copied).for_each(|index| unsafe { input.at(index).write(*item.x.at(index)) });
+            product.x = single(input);
         }
-    });
-    let y = typed::<T>(item.y);
-    for (part, spill) in spills.iter().enumerate() {
-        for (output, &sum) in spilled(part).zip(spill) {
-            // SAFETY: the spilled outputs are inside `y`.
-            unsafe { *y.at(output) = *y.at(output) + sum };
+        let spill_of = |part: usize| {
+            let (mut room, outputs) = (room, spilled(part));
+            room.split_off(spills_before(part));
+            let first = room.take::<T>(outputs.clone().count() as u64);
+            Strided {
+                first: first.wrapping_offset(-outputs.start as isize),
+                inc: 1,
+            }
+        };
+        cpu::for_each(runs.len(), &|part| {
+            let (run, spill) = (runs[part].clone(), spill_of(part));
+            // SAFETY: each share writes only its own outputs and its own spill.
+            unsafe {
+                spilled(part).for_each(|output| spill.at(output).write(T::ZERO));
+                if !by_terms {
+                    return compute(&product, 0..1, run, spill);
+                }
+                let mut share = Product {
+                    x: single(Strided::of(&product.x, 0).from(run.start)),
+                    layout: match of_columns {
+                        true => layout.block(0..layout.rows, run),
+                        false => layout.block(run, 0..layout.columns),
+                    },
+                    ..product
+                };
+                if part > 0 {
+                    (share.y, share.beta) = (in_bytes(single(spill)), Scalar::host(T::ZERO));
+                }
+                whole_items(&share, 0..1);
+            }
+        });
+        let y = typed::<T>(item.y);
+        for part in 0..runs.len() {
+            let spill = spill_of(part);
+            // SAFETY: the spilled outputs are inside `y`, and every share has filled its spill.
+            spilled(part)
+                .for_each(|output| unsafe { *y.at(output) = *y.at(output) + *spill.at(output) });
         }
-    }
+    };
+    memory.lend(bytes, |room| {
+        // SAFETY: the caller vouches for the batch.
+        let items = (0..count).filter_map(|index| unsafe { whole.item(index) });
+        items.for_each(|item| multiply(item, room));
+    })
 }
 
 /// Computes `count` products.
 ///
 /// # Safety
 /// The operands and scalars are in host memory, and as large as `product` and `count` say.
-pub unsafe fn product<T: Field>(product: &Product<T>, count: i64) {
+pub unsafe fn product<T: Field>(
+    memory: Memory<'_>,
+    product: &Product<T>,
+    count: i64,
+) -> Result<()> {
     let threads = threads_for::<T>(&product.layout, count);
     let item_threads = if threads > 1 {
         threads_for::<T>(&product.layout, 1)
@@ -353,12 +384,11 @@ pub unsafe fn product<T: Field>(product: &Product<T>, count: i64) {
             || splits_by_item(count as u64, threads as u64)
             || product.alpha.get() == T::ZERO
         {
-            return share_items(threads.min(count), count, |items| {
+            share_items(threads.min(count), count, |items| {
                 whole_items(product, items)
             });
+            return Ok(());
         }
-        for item in (0..count).filter_map(|index| product.item(index)) {
-            split(product, item, item_threads);
-        }
+        split(memory, product, count, item_threads)
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use oxirock_kernels::blas::{Items, Scalar};
 use oxirock_kernels::level2::{ExtraDiagonal, Layout, Product, Solve, Strided, conj_if};
 use oxirock_kernels::scalar::Field;
+use oxirock_status::Result;
 use pulp::{Simd, WithSimd};
 
 use super::group::{GROUP, Group};
@@ -12,6 +13,7 @@ use super::lanes::{Buffer, Lanes, dispatch};
 use super::panel::{PANEL, Panels};
 use super::product::{product, single, whole_items};
 use super::{GRAIN, blocks, share_items, threads_for, without};
+use crate::common::room::{Memory, Room};
 use crate::common::simd::prefetch;
 use crate::level2::in_bytes;
 
@@ -235,7 +237,7 @@ unsafe fn substitute<T: Field>(solve: &Solve<T>, items: Range<i64>, equations: R
 }
 
 /// Solves one item in blocks of `size`, with threads for the products if `threaded`.
-unsafe fn in_blocks<T: Field>(solve: &Solve<T>, item: i64, size: i64, threaded: bool) {
+unsafe fn in_blocks<T: Field>(solve: &Solve<T>, item: i64, size: i64, room: Option<Room>) {
     let layout = &solve.layout;
     for columns in blocks(0..layout.rows, size, solve.is_backward()) {
         let rows = without(layout.rows_of(columns.clone()), &columns);
@@ -260,10 +262,12 @@ unsafe fn in_blocks<T: Field>(solve: &Solve<T>, item: i64, size: i64, threaded: 
             if !solve.transposed {
                 substitute(solve, item..item + 1, columns.clone());
             }
-            match (rows.is_empty(), threaded) {
+            match (rows.is_empty(), room) {
                 (true, _) => {}
-                (false, true) => product(&rest, 1),
-                (false, false) => whole_items(&rest, 0..1),
+                (false, Some(room)) => {
+                    product(Memory::Reserved(room), &rest, 1).expect("reserved memory cannot fail")
+                }
+                (false, None) => whole_items(&rest, 0..1),
             }
             if solve.transposed {
                 substitute(solve, item..item + 1, columns);
@@ -276,7 +280,7 @@ unsafe fn in_blocks<T: Field>(solve: &Solve<T>, item: i64, size: i64, threaded: 
 ///
 /// # Safety
 /// The operands are in host memory, and as large as `solve` and `count` say.
-pub unsafe fn solve<T: Field>(solve: &Solve<T>, count: i64) {
+pub unsafe fn solve<T: Field>(memory: Memory<'_>, solve: &Solve<T>, count: i64) -> Result<()> {
     let (order, capacity) = (solve.layout.rows, Buffer::<T>::CAPACITY);
     let threads = threads_for::<T>(&solve.layout, count);
     let size = ((order / BLOCKS_WITH_THREADS / GRAIN + 1) * GRAIN).min(capacity / 4);
@@ -284,11 +288,16 @@ pub unsafe fn solve<T: Field>(solve: &Solve<T>, count: i64) {
     // SAFETY: passed on to the caller. Threads have different items.
     unsafe {
         if 2 * count <= threads && threads_for::<T>(&beside, 1) > 1 {
-            return (0..count).for_each(|item| in_blocks(solve, item, size, true));
+            // Threads that share a block's terms each spill at most a block of sums.
+            let bytes = threads as u64 * Room::bytes_for::<T>(size as u64);
+            return memory.lend(bytes, |room| {
+                (0..count).for_each(|item| in_blocks(solve, item, size, Some(room)))
+            });
         }
         share_items(threads.min(count), count, |items| match order <= capacity {
             true => substitute_items(solve, items),
-            false => items.for_each(|item| in_blocks(solve, item, capacity, false)),
+            false => items.for_each(|item| in_blocks(solve, item, capacity, None)),
         });
     }
+    Ok(())
 }

@@ -3,17 +3,18 @@
 use oxirock_kernels::blas::Items;
 use oxirock_kernels::level3::{Combination, Factor, Matrices, Number};
 
-use super::stage::contiguous;
+use super::stage::stage;
 use super::{Dense, steps};
+use crate::common::room::Room;
 
 /// The side of a block that is staged.
 const BLOCK: u64 = 64;
 
-/// Computes a combination on the calling thread.
+/// Computes a combination of general terms on the calling thread.
 ///
 /// # Safety
-/// The problem must be valid in host memory.
-pub unsafe fn combine<T: Dense>(problem: &Combination<T>) {
+/// The problem must be valid in host memory, and `room` be this thread's.
+pub unsafe fn combine<T: Dense>(problem: &Combination<T>, room: Room) {
     // SAFETY: passed on to the caller.
     let weights = problem.weights.map(|weight| unsafe { weight.get() });
     let is_staged =
@@ -30,15 +31,17 @@ pub unsafe fn combine<T: Dense>(problem: &Combination<T>) {
         for columns in steps(problem.columns, width) {
             for rows in steps(problem.rows, height) {
                 let mut block = problem.part(items.clone(), rows, columns.clone());
-                let size = [block.rows, block.columns];
-                // SAFETY: passed on to the caller; the buffers outlive the kernel.
+                let size = [block.rows, block.columns, block.count];
+                // SAFETY: passed on to the caller; nothing else uses the room.
                 unsafe {
-                    let _buffers = [0, 1].map(|side| {
+                    let mut room = room;
+                    for (side, term) in block.terms.iter_mut().enumerate() {
                         if weights[side] == T::ZERO {
-                            block.terms[side] = Factor::general(absent, false);
+                            *term = Factor::general(absent, false);
+                        } else if is_staged(side) {
+                            stage(term, size, &mut room);
                         }
-                        contiguous(&mut block.terms[side], size, block.count)
-                    });
+                    }
                     pulp::Arch::new().dispatch(inlined!(|| kernel(block, weights)));
                 }
             }

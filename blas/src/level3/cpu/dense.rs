@@ -5,12 +5,13 @@ use faer::{Accum, Conj, MatMut, MatRef, Par};
 use oxirock_kernels::level3::{Coefficient, Factor, Part, Product};
 
 use super::{Dense, small};
+use crate::common::room::Room;
 
 /// Computes a product on the calling thread.
 ///
 /// # Safety
-/// The product must be valid in host memory, with host weights.
-pub unsafe fn multiply<T: Dense>(product: &Product<T>) {
+/// The product must be valid in host memory, with host weights, and `room` be this thread's.
+pub unsafe fn multiply<T: Dense>(product: &Product<T>, room: Room) {
     let Product {
         rows,
         columns,
@@ -35,10 +36,11 @@ pub unsafe fn multiply<T: Dense>(product: &Product<T>) {
     // SAFETY: passed on to the caller; the parts tile the product.
     unsafe {
         if rows <= small && columns <= most_columns && depth <= small {
-            return small::multiply(product);
+            return small::multiply(product, room);
         }
         if product.count > 1 {
-            return (0..product.count).for_each(|item| multiply(&product.items(item..item + 1)));
+            return (0..product.count)
+                .for_each(|item| multiply(&product.items(item..item + 1), room));
         }
         if !(masked || is_skinny) && a.is_general() && b.is_general() {
             return T::LARGE(product);
@@ -56,7 +58,10 @@ pub unsafe fn multiply<T: Dense>(product: &Product<T>) {
             [0..half(columns), half(columns)..columns]
                 .map(|columns| product.block(0..rows, columns))
         };
-        blocks.iter().flatten().for_each(|block| multiply(block));
+        blocks
+            .iter()
+            .flatten()
+            .for_each(|block| multiply(block, room));
     }
 }
 
@@ -87,7 +92,7 @@ pub unsafe fn large<T: Dense + faer::traits::ComplexField>(product: &Product<T>)
             // An infinite alpha would turn these empty sums into NaN.
             let mut scaling = product.terms(0..0);
             scaling.output.alpha = Coefficient::host(T::ONE);
-            small::multiply(&scaling);
+            small::multiply(&scaling, Room::NONE);
         }
         let (first, step) = (output.d.items.get(0), output.d.column_step as isize);
         let d = MatMut::from_raw_parts_mut(first, rows, columns, 1, step);

@@ -21,6 +21,8 @@ mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use oxirock_kernels::blas::Items;
 use oxirock_kernels::level3::{
     Coefficient, Combination, Factor, Input, Matrices, Number, Output, Part, Product, Task,
@@ -28,10 +30,12 @@ use oxirock_kernels::level3::{
 };
 use oxirock_kernels::scalar::{Complex32, Complex64, Field, Float, Real, bf16, f16};
 use oxirock_runtime::cpu;
+use oxirock_status::Result;
 
-use self::stage::Buffer;
+use self::stage::STAGE_BYTES;
 pub use self::substitution::{MOST_ORDER, substitute};
 use self::vector::Vectorized;
+use crate::common::room::{Memory, Room};
 use crate::common::split::{share, splits_by_item, steps, useful_threads};
 
 /// A type that the CPU computes in.
@@ -47,18 +51,24 @@ impl<T: Field<Real: Vectorized> + faer::traits::ComplexField> Dense for T {
 /// A type whose products the CPU computes.
 pub trait Multiply: Input {
     /// Computes a product with host weights on the calling thread.
-    const MULTIPLY: unsafe fn(&Product<Self>);
+    const MULTIPLY: unsafe fn(&Product<Self>, Room);
+    /// The bytes of room that this needs for a product, or for any part of it.
+    const ROOM: fn(&Product<Self>) -> u64;
 }
 
 macro_rules! engines {
-    ($($type:ty: $engine:path),*) => {$(
+    ($($($type:ty),*: $engine:path, $room:path;)*) => {$($(
         impl Multiply for $type {
-            const MULTIPLY: unsafe fn(&Product<Self>) = $engine;
+            const MULTIPLY: unsafe fn(&Product<Self>, Room) = $engine;
+            const ROOM: fn(&Product<Self>) -> u64 = $room;
         }
-    )*};
+    )*)*};
 }
-engines!(f32: dense::multiply, f64: dense::multiply, Complex32: dense::multiply, Complex64: dense::multiply);
-engines!(f16: narrow::multiply_half, bf16: narrow::multiply_half, i8: narrow::multiply_integers);
+engines! {
+    f32, f64, Complex32, Complex64: dense::multiply, small::room;
+    f16, bf16: narrow::multiply_half, narrow::room;
+    i8: narrow::multiply_integers, narrow::room;
+}
 
 /// How many threads pay for themselves on `count` items of this many multiplications and entries.
 fn threads_for<T>(count: u64, multiplications: u64, entries: u64) -> u64 {
@@ -83,10 +93,10 @@ fn in_parallel(tasks: u64, task: impl Fn(u64) + Sync) {
 ///
 /// # Safety
 /// The product must be valid in host memory.
-pub unsafe fn multiply<T: Multiply>(product: &Product<T>) {
+pub unsafe fn multiply<T: Multiply>(product: &Product<T>, memory: Memory<'_>) -> Result<()> {
     // SAFETY: passed on to the caller.
     let Some([alpha, beta]) = (unsafe { product.weights() }) else {
-        return;
+        return Ok(());
     };
     let mut product = *product;
     (product.output.alpha, product.output.beta) =
@@ -104,27 +114,37 @@ pub unsafe fn multiply<T: Multiply>(product: &Product<T>) {
     } = product;
     let entries = rows * columns + (rows + columns).saturating_mul(depth);
     let threads = threads_for::<T::Sum>(count, (rows * columns).saturating_mul(depth), entries);
-    // SAFETY: passed on to the caller; the tasks' outputs are apart.
+    let each = T::ROOM(&product);
+    // SAFETY: passed on to the caller; the tasks' outputs and their rooms are apart.
     unsafe {
         if threads == 1 {
-            T::MULTIPLY(&product);
+            memory.lend(each, |room| T::MULTIPLY(&product, room))
         } else if splits_by_item(count, threads) {
-            in_parallel(threads, |task| {
-                T::MULTIPLY(&product.items(share(count, 1, threads, task)))
-            });
+            memory.lend(threads * each, |room| {
+                in_parallel(threads, |task| {
+                    T::MULTIPLY(
+                        &product.items(share(count, 1, threads, task)),
+                        room.part(task, each),
+                    )
+                })
+            })
         } else if depth > 16 * rows.max(columns)
             && rows * columns <= 256 * 256
             && product.output.part == Part::All
+            && matches!(memory, Memory::Handle(_))
         {
-            (0..count).for_each(|item| by_terms(&product.items(item..item + 1), threads));
+            let slices = Room::bytes_for::<T::Sum>(threads * rows * columns);
+            memory.lend(slices + threads * each, |room| {
+                (0..count).for_each(|item| by_terms(&product.items(item..item + 1), threads, room))
+            })
         } else {
-            by_blocks(&product, threads);
+            memory.lend(threads * each, |room| by_blocks(&product, threads, room))
         }
     }
 }
 
 /// Gives each task a block of the output, as nearly square as the number of threads allows.
-unsafe fn by_blocks<T: Multiply>(product: &Product<T>, threads: u64) {
+unsafe fn by_blocks<T: Multiply>(product: &Product<T>, threads: u64, room: Room) {
     let Product { rows, columns, .. } = *product;
     // A triangle's blocks differ in cost, so there are more of them, for whichever thread is free.
     let tasks = if product.output.part == Part::All {
@@ -136,30 +156,36 @@ unsafe fn by_blocks<T: Multiply>(product: &Product<T>, threads: u64) {
     let down = divisors
         .min_by_key(|&down| rows / down + columns / (tasks / down))
         .unwrap_or(1);
-    in_parallel(tasks, |task| {
-        let (rows, columns) = (
-            share(rows, 16, down, task % down),
-            share(columns, 4, tasks / down, task / down),
-        );
-        if let Some(block) = product.block(rows, columns) {
-            // SAFETY: passed on to the caller; the blocks are apart.
-            unsafe { T::MULTIPLY(&block) };
+    let next = AtomicU64::new(threads);
+    in_parallel(threads, |thread| {
+        let (room, mut task) = (room.part(thread, T::ROOM(product)), thread);
+        while task < tasks {
+            let (rows, columns) = (
+                share(rows, 16, down, task % down),
+                share(columns, 4, tasks / down, task / down),
+            );
+            if let Some(block) = product.block(rows, columns) {
+                // SAFETY: passed on to the caller; the blocks are apart.
+                unsafe { T::MULTIPLY(&block, room) };
+            }
+            task = next.fetch_add(1, Relaxed);
         }
     });
 }
 
 /// Gives each task a slice of one item's sums, and adds the slices in order.
-unsafe fn by_terms<T: Multiply>(product: &Product<T>, threads: u64) {
-    let (_buffer, slices) = Buffer::matrices::<T::Sum>(product.rows, product.columns, threads);
+unsafe fn by_terms<T: Multiply>(product: &Product<T>, threads: u64, mut room: Room) {
+    let slices = stage::matrices::<T::Sum>(&mut room, [product.rows, product.columns, threads]);
     let [one, zero] = [T::Sum::one(), T::Sum::zero()].map(Coefficient::host);
     // SAFETY: passed on to the caller; each task fills its own slice before any is read.
     unsafe {
         in_parallel(threads, |task| {
             let part = product.terms(share(product.depth, 1, threads, task));
-            T::MULTIPLY(&Product {
-                output: Output::new(slices.skip(task), one, zero),
-                ..part
-            });
+            let output = Output::new(slices.skip(task), one, zero);
+            T::MULTIPLY(
+                &Product { output, ..part },
+                room.part(task, T::ROOM(product)),
+            );
         });
         for slice in 1..threads {
             let (total, part) = (slices.items.get(0), slices.items.get(slice));
@@ -214,7 +240,11 @@ unsafe fn finish<T: Input, S: Copy>(
 }
 
 /// Gives each thread some items, or else some columns, of a triangular problem.
-pub fn share_triangular<T: Dense>(problem: &Triangular<T>, work: impl Fn(&Triangular<T>) + Sync) {
+pub fn share_triangular<T: Dense>(
+    problem: &Triangular<T>,
+    memory: Memory<'_>,
+    work: impl Fn(&Triangular<T>, Room) + Sync,
+) -> Result<()> {
     let Triangular {
         order,
         columns,
@@ -226,24 +256,32 @@ pub fn share_triangular<T: Dense>(problem: &Triangular<T>, work: impl Fn(&Triang
         (order * order).saturating_mul(columns),
         2 * order * columns,
     );
-    if threads > 1 && splits_by_item(count, threads) {
-        in_parallel(threads, |task| {
-            work(&problem.items(share(count, 1, threads, task)))
-        });
-    } else if threads > 1 && problem.task != Task::Invert && columns >= 64 * threads {
-        in_parallel(threads, |task| {
-            work(&problem.columns(share(columns, 32, threads, task)))
-        });
-    } else {
-        work(problem);
+    let by_items = splits_by_item(count, threads);
+    let by_columns = problem.task != Task::Invert && columns >= 64 * threads;
+    // Only the products between a large triangle's blocks need room.
+    let each = if order > MOST_ORDER { STAGE_BYTES } else { 0 };
+    if threads == 1 || !(by_items || by_columns) {
+        // Those products may share out their own work, among at most this many threads.
+        let entries = order * (order + 2 * columns);
+        let team = threads_for::<T>(count, (order * order).saturating_mul(columns), entries);
+        return memory.lend(team * each, |room| work(problem, room));
     }
+    memory.lend(threads * each, |room| {
+        in_parallel(threads, |task| {
+            let part = match by_items {
+                true => problem.items(share(count, 1, threads, task)),
+                false => problem.columns(share(columns, 32, threads, task)),
+            };
+            work(&part, room.part(task, each))
+        })
+    })
 }
 
 /// Computes a combination.
 ///
 /// # Safety
 /// The problem must be valid in host memory.
-pub unsafe fn combine<T: Dense>(problem: &Combination<T>) {
+pub unsafe fn combine<T: Dense>(problem: &Combination<T>, memory: Memory<'_>) -> Result<()> {
     let Combination {
         rows,
         columns,
@@ -251,7 +289,9 @@ pub unsafe fn combine<T: Dense>(problem: &Combination<T>) {
         ..
     } = *problem;
     let threads = threads_for::<T>(count, 0, rows * columns);
-    in_parallel(threads, |task| {
+    let is_transposed = problem.terms.iter().any(|term| term.matrices.row_step != 1);
+    let each = if is_transposed { STAGE_BYTES } else { 0 };
+    let combine = |task, room: Room| {
         let cut = |length, unit| share(length, unit, threads, task);
         let part = match splits_by_item(count, threads) {
             true => problem.part(cut(count, 1), 0..rows, 0..columns),
@@ -260,9 +300,12 @@ pub unsafe fn combine<T: Dense>(problem: &Combination<T>) {
         };
         if part.rows > 0 && part.columns > 0 {
             // SAFETY: passed on to the caller; the parts are apart.
-            unsafe { combination::combine(&part) };
+            unsafe { combination::combine(&part, room.part(task, each)) };
         }
-    });
+    };
+    memory.lend(threads * each, |room| {
+        in_parallel(threads, |task| combine(task, room))
+    })
 }
 
 /// Computes a tropical product.

@@ -6,8 +6,9 @@ use half::slice::HalfFloatSliceExt;
 use oxirock_kernels::level3::{Coefficient, Factor, Input, Matrices, Number, Output, Product};
 use oxirock_kernels::scalar::{bf16, f16};
 
-use super::stage::Buffer;
+use super::stage::{self, STAGE_BYTES};
 use super::{dense, finish, steps};
+use crate::common::room::Room;
 
 /// The side of a widened block. Sums of this many `i8` products are below 2²⁴, and so exact in `f32`.
 const BLOCK: u64 = 1024;
@@ -90,7 +91,7 @@ unsafe fn copy<From: Copy, To: Copy>(
 }
 
 /// Computes `output` from a product's factors, widened in the order that they are stored in.
-unsafe fn multiply_widened<T: Narrow>(product: &Product<T>, output: Output<f32>) {
+unsafe fn multiply_widened<T: Narrow>(product: &Product<T>, output: Output<f32>, mut room: Room) {
     let Product {
         rows,
         columns,
@@ -98,14 +99,14 @@ unsafe fn multiply_widened<T: Narrow>(product: &Product<T>, output: Output<f32>)
         count,
         ..
     } = *product;
-    let widened = |Factor { matrices, .. }: Factor<T>, rows: u64| {
+    let mut widened = |Factor { matrices, .. }: Factor<T>, rows: u64| {
         let by_terms = matrices.row_step != 1;
         let [length, lines] = if by_terms {
             [depth, rows]
         } else {
             [rows, depth]
         };
-        let (buffer, target) = Buffer::matrices(length, lines, count);
+        let target = stage::matrices(&mut room, [length, lines, count]);
         // SAFETY: passed on to the caller.
         unsafe {
             copy(
@@ -115,23 +116,23 @@ unsafe fn multiply_widened<T: Narrow>(product: &Product<T>, output: Output<f32>)
                 T::widen,
             )
         };
-        (
-            buffer,
-            Factor::general(target.transposed_if(by_terms), false),
-        )
+        Factor::general(target.transposed_if(by_terms), false)
     };
-    let ((_a, a), (_b, b)) = (widened(product.a, rows), widened(product.b, columns));
-    // SAFETY: the buffers are alive, and the caller vouches for the output.
+    let (a, b) = (widened(product.a, rows), widened(product.b, columns));
+    // SAFETY: the copies lie apart from the rest of the room, and the caller vouches for the output.
     unsafe {
-        dense::multiply(&Product {
-            rows,
-            columns,
-            depth,
-            count,
-            a,
-            b,
-            output,
-        })
+        dense::multiply(
+            &Product {
+                rows,
+                columns,
+                depth,
+                count,
+                a,
+                b,
+                output,
+            },
+            room,
+        )
     }
 }
 
@@ -154,6 +155,15 @@ fn for_each_block<T: Input>(product: &Product<T>, work: impl Fn(&Product<T>)) {
     }
 }
 
+/// The working memory for any block of a product: its factors and its sums, widened.
+pub fn room<T: Input>(product: &Product<T>) -> u64 {
+    let [rows, columns, depth] =
+        [product.rows, product.columns, product.depth].map(|n| n.min(BLOCK));
+    let widened = [rows * depth, columns * depth, rows * columns];
+    let bytes = widened.map(|length| Room::bytes_for::<f32>(length.max(CHUNK)));
+    STAGE_BYTES + bytes.iter().sum::<u64>()
+}
+
 /// A block's terms, [`BLOCK`] at a time. An empty sum is one part too.
 fn slices<T: Input>(block: &Product<T>) -> impl Iterator<Item = Product<T>> {
     steps(block.depth.max(1), BLOCK)
@@ -163,15 +173,16 @@ fn slices<T: Input>(block: &Product<T>) -> impl Iterator<Item = Product<T>> {
 /// Computes a product of a half type on the calling thread. Each result is rounded once.
 ///
 /// # Safety
-/// The product must be valid in host memory, with host weights.
-pub unsafe fn multiply_half<T: Half>(product: &Product<T>) {
-    // SAFETY: passed on to the caller; the buffer outlives its use.
+/// The product must be valid in host memory, with host weights, and `room` be this thread's.
+pub unsafe fn multiply_half<T: Half>(product: &Product<T>, room: Room) {
+    // SAFETY: passed on to the caller.
     for_each_block(product, |block| unsafe {
         let (size, output) = ([block.rows, block.columns, block.count], block.output);
         if !output.half {
-            return slices(block).for_each(|part| multiply_widened(&part, part.output));
+            return slices(block).for_each(|part| multiply_widened(&part, part.output, room));
         }
-        let (_buffer, sums) = Buffer::matrices(block.rows, block.columns, block.count);
+        let mut room = room;
+        let sums = stage::matrices(&mut room, size);
         if output.beta.get() != 0.0 {
             copy(output.c.retype(), sums, size, T::widen);
         }
@@ -179,7 +190,7 @@ pub unsafe fn multiply_half<T: Half>(product: &Product<T>) {
             output: Output::new(sums, output.alpha, output.beta),
             ..*block
         };
-        slices(&wide).for_each(|part| multiply_widened(&part, part.output));
+        slices(&wide).for_each(|part| multiply_widened(&part, part.output, room));
         copy(sums, output.d.retype(), size, T::narrow);
     });
 }
@@ -188,14 +199,15 @@ pub unsafe fn multiply_half<T: Half>(product: &Product<T>) {
 ///
 /// # Safety
 /// As [`multiply_half`].
-pub unsafe fn multiply_integers(product: &Product<i8>) {
+pub unsafe fn multiply_integers(product: &Product<i8>, room: Room) {
     for_each_block(product, |block| {
-        let (_buffer, sums) = Buffer::matrices::<f32>(block.rows, block.columns, block.count);
+        let mut room = room;
+        let sums = stage::matrices::<f32>(&mut room, [block.rows, block.columns, block.count]);
         let [one, zero] = [f32::one(), f32::zero()].map(Coefficient::host);
         for part in slices(block) {
             // SAFETY: passed on to the caller; the sums are integers well inside `i32`.
             unsafe {
-                multiply_widened(&part, Output::new(sums, one, zero));
+                multiply_widened(&part, Output::new(sums, one, zero), room);
                 finish(&part, sums, |sum| sum.to_int_unchecked());
             }
         }

@@ -12,8 +12,9 @@ use oxirock_kernels::scalar::Field;
 
 use super::Dense;
 use super::ahead::Ahead;
-use super::stage::stage;
+use super::stage::{STAGE_BYTES, stage};
 use super::vector::{Job, Vector, Vectorized, parts};
+use crate::common::room::Room;
 
 /// Bytes of operands that stay in the first-level cache from one pass over them to the next.
 const CHUNK_BYTES: u64 = 20 * 1024;
@@ -21,13 +22,33 @@ const CHUNK_BYTES: u64 = 20 * 1024;
 /// Computes a product whose left factor fits the cache.
 ///
 /// # Safety
-/// The product must be valid in host memory, with host weights.
-pub unsafe fn multiply<T: Dense>(product: &Product<T>) {
+/// The product must be valid in host memory, with host weights, and `room` be this thread's.
+pub unsafe fn multiply<T: Dense>(product: &Product<T>, room: Room) {
     // SAFETY: passed on to the caller.
-    unsafe { T::Real::dispatch(product.rows as usize * parts::<T>(), Batch(product)) }
+    unsafe { T::Real::dispatch(product.rows as usize * parts::<T>(), Batch(product, room)) }
 }
 
-struct Batch<'a, T: Dense>(&'a Product<T>);
+/// Whether the left factor is copied before use.
+#[inline]
+fn stages_a<T: Dense>(product: &Product<T>) -> bool {
+    let step = product.a.matrices.column_step;
+    // Columns that lie a multiple of 1 KiB apart evict each other before the next panel reads them.
+    let is_crowded = step % (1024 / size_of::<T>() as i64) == 0 && step > 0;
+    product.a.matrices.row_step != 1
+        || !product.a.is_general()
+        || is_crowded && product.columns >= 16 && product.depth >= 16
+}
+
+/// The working memory for any block of a product.
+#[inline]
+pub fn room<T: Dense>(product: &Product<T>) -> u64 {
+    match stages_a(product) || !product.b.is_general() {
+        true => STAGE_BYTES,
+        false => 0,
+    }
+}
+
+struct Batch<'a, T: Dense>(&'a Product<T>, Room);
 
 /// Some items of a product, which the kernels pass over while they are in the cache.
 struct Chunk<'a, T: Dense> {
@@ -38,7 +59,7 @@ struct Chunk<'a, T: Dense> {
 
 impl<T: Dense> Job<T::Real> for Batch<'_, T> {
     unsafe fn run<V: Vector<Real = T::Real>>(self) {
-        let product = self.0;
+        let Self(product, room) = self;
         let Product {
             rows,
             columns,
@@ -61,16 +82,12 @@ impl<T: Dense> Job<T::Real> for Batch<'_, T> {
             (output.d, [rows, columns]),
         ];
         let ahead = Ahead::new(operands, count, rows * columns, CHUNK_BYTES);
-        // Columns that lie a multiple of 1 KiB apart evict each other before the next panel reads them.
-        let is_crowded = |step: i64| step % (1024 / size_of::<T>() as i64) == 0 && step > 0;
-        let stages_a = a.matrices.row_step != 1
-            || !a.is_general()
-            || is_crowded(a.matrices.column_step) && columns >= 16 && depth >= 16;
+        let stages_a = stages_a(product);
         let is_direct = !stages_a && b.is_general() && !output.hermitian;
         let mut items = 0..0;
         while items.end < count {
             items = items.end..count.min(items.end + length);
-            // SAFETY: passed on to the caller; the buffers outlive the kernels.
+            // SAFETY: passed on to the caller; nothing else uses the room.
             unsafe {
                 if is_direct {
                     let chunk = Chunk {
@@ -84,10 +101,13 @@ impl<T: Dense> Job<T::Real> for Batch<'_, T> {
                     }
                     continue;
                 }
-                let mut part = product.items(items.clone());
-                let _a = stages_a.then(|| stage(&mut part.a, [rows, depth], part.count));
-                let _b =
-                    (!b.is_general()).then(|| stage(&mut part.b, [columns, depth], part.count));
+                let (mut part, mut room) = (product.items(items.clone()), room);
+                if stages_a {
+                    stage(&mut part.a, [rows, depth, part.count], &mut room);
+                }
+                if !b.is_general() {
+                    stage(&mut part.b, [columns, depth, part.count], &mut room);
+                }
                 if output.beta.get() != T::ZERO {
                     make_diagonal_real(&part);
                 }

@@ -1,75 +1,37 @@
-//! Per-thread buffers, and copying operands into them with their columns contiguous.
-
-use std::cell::RefCell;
+//! Copying operands into working memory, with their columns contiguous.
 
 use oxirock_kernels::blas::Items;
 use oxirock_kernels::level3::{Factor, Matrices};
 
 use super::Dense;
 use super::vector::{Job, Vector, Vectorized, parts};
+use crate::common::room::Room;
 
-#[repr(align(64))]
-#[derive(Clone, Copy)]
-struct CacheLine(#[allow(dead_code, reason = "read through pointers")] [u8; 64]);
+/// The most that a thread stages at once: two blocks of 128 KiB, or two chunks of smaller items, which
+/// padding may make eight times as large.
+pub const STAGE_BYTES: u64 = 256 << 10;
 
-thread_local! {
-    static SPARE: RefCell<Vec<Vec<CacheLine>>> = const { RefCell::new(Vec::new()) };
+/// Takes room for `count` column-major matrices with leading dimension `ld`.
+pub fn matrices<T>(room: &mut Room, [ld, columns, count]: [u64; 3]) -> Matrices<T> {
+    let address = room.take::<T>(ld * columns * count) as u64;
+    Matrices::new(Items::new(address, (ld * columns) as i64), ld as i64)
 }
 
-/// Working memory, which goes back to its thread for reuse.
-pub struct Buffer(Vec<CacheLine>);
-
-impl Buffer {
-    /// Room for `count` column-major matrices with leading dimension `ld`, and a view of them.
-    pub fn matrices<T>(ld: u64, columns: u64, count: u64) -> (Self, Matrices<T>) {
-        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop());
-        let mut lines = spare.ok().flatten().unwrap_or_default();
-        let needed = ((ld * columns * count) as usize * size_of::<T>()).div_ceil(64);
-        lines.resize(needed.max(lines.len()), CacheLine([0; 64]));
-        let address = lines.as_mut_ptr().expose_provenance() as u64;
-        let items = Items::new(address, (ld * columns) as i64);
-        (Self(lines), Matrices::new(items, ld as i64))
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        // A thread that is ending just frees it.
-        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(std::mem::take(&mut self.0)));
-    }
-}
-
-/// Makes `factor` general and gives it a row step of 1, by copying it if need be. It stays valid while
-/// the returned buffer lives.
+/// Copies `factor` into `room`, general and with a row step of 1, and points it there.
 ///
 /// # Safety
 /// The factor must hold `count` matrices of this size.
-#[inline]
-pub unsafe fn contiguous<T: Dense>(
-    factor: &mut Factor<T>,
-    [rows, columns]: [u64; 2],
-    count: u64,
-) -> Option<Buffer> {
-    let is_contiguous = factor.is_general() && factor.matrices.row_step == 1;
-    // SAFETY: passed on to the caller.
-    (!is_contiguous).then(|| unsafe { stage(factor, [rows, columns], count) })
-}
-
-/// The same, but always a copy.
-///
-/// # Safety
-/// As [`contiguous`].
 pub unsafe fn stage<T: Dense>(
     factor: &mut Factor<T>,
-    [rows, columns]: [u64; 2],
-    count: u64,
-) -> Buffer {
+    [rows, columns, count]: [u64; 3],
+    room: &mut Room,
+) {
     let lanes = rows as usize * parts::<T>();
     let padding = lanes
         .next_power_of_two()
         .clamp(32 / size_of::<T::Real>(), 64 / size_of::<T::Real>());
     let ld = lanes.next_multiple_of(padding) / parts::<T>();
-    let (buffer, target) = Buffer::matrices::<T>(ld as u64, columns, count);
+    let target = matrices::<T>(room, [ld as u64, columns, count]);
     if factor.is_general() && factor.matrices.row_step == 1 {
         for item in 0..count {
             for column in 0..columns {
@@ -106,7 +68,6 @@ pub unsafe fn stage<T: Dense>(
         }
         *factor = Factor::general(target, false);
     }
-    buffer
 }
 
 /// Reads up to a square of `T`s, as `lines` lines that lie `step` apart and that `mask` cuts short, and

@@ -16,11 +16,10 @@ unsafe fn combine<T: Full>(call: Call<'_>, problem: &Combination<T>) -> Result<(
     // SAFETY: passed on to the caller.
     unsafe {
         match Engine::of(call.handle()) {
-            Engine::Cpu => cpu::combine(problem),
-            Engine::Gpu(handle) => T::combine(handle, problem)?,
+            Engine::Cpu(memory) => cpu::combine(problem, memory),
+            Engine::Gpu(handle) => T::combine(handle, problem),
         }
     }
-    Ok(())
 }
 
 impl Operation for GeamArgs {

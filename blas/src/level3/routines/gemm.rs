@@ -330,7 +330,7 @@ impl GeamExArgs {
                 semiring,
             };
             match Engine::of(call.handle()) {
-                Engine::Cpu => cpu::tropical(&problem),
+                Engine::Cpu(_) => cpu::tropical(&problem),
                 Engine::Gpu(handle) => gpu::tropical(handle, &problem)?,
             }
         }
