@@ -208,7 +208,8 @@ pub unsafe fn execute<A: Operation>(
     arguments: &A,
 ) -> Result<()> {
     let device_mode = mode == PointerMode::DEVICE;
-    // Each step gets its own, since copying one just written in pieces stalls the processor.
+    // Copying one that was just written in pieces stalls the processor. So each step gets its own, and
+    // those that are seldom taken get the pieces.
     let call = || Call {
         blas,
         variant,
@@ -217,7 +218,7 @@ pub unsafe fn execute<A: Operation>(
     // SAFETY: passed on to the caller.
     unsafe {
         if blas.is_observed() | blas.is_profiling() {
-            return execute_observed(call(), arguments);
+            return execute_observed(blas, variant, device_mode, arguments);
         }
         match validate(call(), arguments)? {
             Flow::Done => Ok(()),
@@ -229,8 +230,17 @@ pub unsafe fn execute<A: Operation>(
 /// [`execute`] while a size query, a log, a numerics check or profiling is on.
 #[cold]
 #[inline(never)]
-unsafe fn execute_observed<A: Operation>(call: Call<'_>, arguments: &A) -> Result<()> {
-    let blas = call.blas;
+unsafe fn execute_observed<A: Operation>(
+    blas: &Blas,
+    variant: Variant,
+    device_mode: bool,
+    arguments: &A,
+) -> Result<()> {
+    let call = Call {
+        blas,
+        variant,
+        device_mode,
+    };
     if blas.is_size_query() {
         return blas.note_workspace_need(arguments.workspace(call)?);
     }
@@ -299,19 +309,32 @@ unsafe fn validate<A: Operation>(call: Call<'_>, arguments: &A) -> Result<Flow> 
     if unsafe { arguments.check(call) }? == Flow::Done {
         return Ok(Flow::Done);
     }
-    if arguments.largest_size() < SAFE_SIZE && !call.device_mode {
+    let has_null = || {
+        arguments
+            .operands()
+            .as_ref()
+            .iter()
+            .any(|operand| operand.address == 0)
+    };
+    let is_doubtful = call.device_mode && has_null();
+    if arguments.largest_size() < SAFE_SIZE && !is_doubtful {
         return Ok(Flow::Run);
     }
     // SAFETY: passed on to the caller.
-    unsafe { check_operands(call, arguments) }
+    unsafe { check_operands(call.blas, call.variant, is_doubtful, arguments) }
 }
 
 /// Refuses an operand that is too large to address, or null although it is needed.
+/// `is_doubtful` says that one is null in device mode, where the scalars decide that.
 #[cold]
 #[inline(never)]
-unsafe fn check_operands<A: Operation>(call: Call<'_>, arguments: &A) -> Result<Flow> {
+unsafe fn check_operands<A: Operation>(
+    blas: &Blas,
+    variant: Variant,
+    is_doubtful: bool,
+    arguments: &A,
+) -> Result<Flow> {
     let count = arguments.batch_count() as u64;
-    let mut has_null = false;
     for operand in arguments.operands().as_ref() {
         ensure!(
             is_addressable(operand, count),
@@ -319,9 +342,13 @@ unsafe fn check_operands<A: Operation>(call: Call<'_>, arguments: &A) -> Result<
             "{} is too large to address",
             operand.name
         );
-        has_null |= operand.address == 0;
     }
-    if has_null && call.device_mode {
+    if is_doubtful {
+        let call = Call {
+            blas,
+            variant,
+            device_mode: true,
+        };
         // SAFETY: passed on to the caller.
         return unsafe { check_in_host_mode(call, arguments) };
     }
