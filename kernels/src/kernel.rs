@@ -8,7 +8,7 @@ use core::any::TypeId;
 /// The type must be `repr(C)` and 8-aligned, and hold device addresses as [`Global`](crate::Global).
 /// It reaches the GPU as plain 64-bit words, because AMD's ABI turns a large struct into a pointer.
 pub trait Kernel: Copy + 'static {
-    /// Threads in a block: a multiple of 64, the widest wave.
+    /// Threads in a block: whole waves, so a multiple of 64 unless it runs only on NVIDIA.
     const THREADS: u32;
     /// How many blocks should fit one NVIDIA multiprocessor. Above 1, this caps register use.
     const MIN_BLOCKS: u32 = 1;
@@ -81,7 +81,7 @@ impl Entry {
     /// Describes kernel `K`.
     pub const fn of<K: Kernel>(name: &'static str) -> Self {
         assert!(align_of::<K>() == 8, "kernel arguments must be 8-aligned");
-        assert!(K::THREADS.is_multiple_of(64) && K::THREADS <= 1024);
+        assert!(K::THREADS.is_multiple_of(32) && K::THREADS <= 1024);
         Self {
             name,
             argument_bytes: size_of::<K>(),
@@ -136,6 +136,7 @@ macro_rules! kernels {
     (@amd Portable $family:ident $name:ident) => { kernels!(@image $family $name "amd") };
     (@amd $nvidia_only:ident $family:ident $name:ident) => { &[] };
     (@body Portable $entry:ident $kernel:ty) => {
+        const _: () = assert!(<$kernel as $crate::Kernel>::THREADS.is_multiple_of(64));
         #[cfg(gpu)]
         kernels!(@export $entry $kernel);
     };

@@ -118,7 +118,8 @@ unsafe fn store_words<Word, Pack>(target: *mut Pack, pack: Pack) {
         // SAFETY: the words tile the pack exactly, and the caller vouches for `target`.
         unsafe {
             let word = (&raw const pack).cast::<Word>().add(i).read_unaligned();
-            target.cast::<Word>().add(i).write(word);
+            // LLVM would store piece by piece a word that it saw put together.
+            target.cast::<Word>().add(i).write(machine::opaque(word));
         }
     }
 }

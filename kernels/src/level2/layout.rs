@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::registers::opaque;
+use crate::machine::opaque;
 
 /// Which entries a column-major matrix stores, and where.
 ///

@@ -28,20 +28,6 @@ macro_rules! with_count {
 }
 pub(super) use with_count;
 
-/// `value`, hidden from the optimiser, so that what follows from it is worked out here and is not
-/// kept in registers from earlier on.
-#[inline(always)]
-pub fn opaque(value: i64) -> i64 {
-    #[cfg(target_arch = "nvptx64")]
-    // SAFETY: no instruction.
-    let value = unsafe {
-        let mut value = value;
-        core::arch::asm!("// {}", inout(reg64) value, options(nomem, nostack));
-        value
-    };
-    value
-}
-
 /// This wave's index in its block. Every lane must call it. The shuffle tells NVIDIA's compiler that
 /// all lanes agree, so that what follows from the index needs no register in each lane.
 #[inline(always)]
@@ -106,7 +92,7 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLU
     pub fn masks(&self) -> [u32; ROWS] {
         let mut masks = self.masks;
         if self.is_ragged {
-            unroll::<ROWS>(|r| masks[r] = opaque(masks[r].into()) as u32);
+            unroll::<ROWS>(|r| masks[r] = machine::opaque(u64::from(masks[r])) as u32);
         }
         masks
     }

@@ -7,7 +7,7 @@
 
 use super::hopper::{Split, Warpgroups};
 use super::{
-    Combine, Dmma, Fma, Reduce, Repack, Substitution, Tensor, Tiled, Tiny, TropicalBlocks,
+    Combine, Dmma, Fma, Piped, Reduce, Repack, Substitution, Tensor, Tiled, Tiny, TropicalBlocks,
 };
 use crate::Module;
 use crate::scalar::{Complex32, Complex64, bf16, f16};
@@ -51,12 +51,22 @@ pub type Widest8 = Tiled<Fma<Complex64, 1, 2, 2, 4, 4, 8, 4>>;
 pub type Widest16 = Tiled<Fma<Complex64, 1, 4, 2, 4, 8, 8, 3>>;
 pub type Widest32 = Tiled<Fma<Complex64, 1, 4, 2, 8, 16, 8, 4>>;
 
+// The same cores behind asynchronous copies.
+pub type Single32 = Piped<Fma<f32, 4, 2, 4, 4, 8, 8, 20>>;
+pub type Single64 = Piped<Fma<f32, 4, 2, 8, 8, 8, 8, 8>>;
+pub type Single128x64 = Piped<Fma<f32, 4, 2, 8, 16, 8, 16, 3>>;
+pub type Single128 = Piped<Fma<f32, 4, 2, 8, 16, 16, 16, 2>>;
+
 // Tensor cores in double precision: runs, columns; waves down, across; depth; blocks.
-pub type Real32<const HOPPER: bool> = Tiled<Dmma<f64, 4, 2, 1, 2, 16, 8, HOPPER>>;
-pub type Real64<const HOPPER: bool> = Tiled<Dmma<f64, 4, 4, 2, 2, 16, 3, HOPPER>>;
-pub type Real128<const HOPPER: bool> = Tiled<Dmma<f64, 8, 4, 2, 4, 16, 1, HOPPER>>;
-pub type Complex32x32<const HOPPER: bool> = Tiled<Dmma<Complex64, 2, 2, 2, 2, 16, 3, HOPPER>>;
-pub type Complex64x64<const HOPPER: bool> = Tiled<Dmma<Complex64, 4, 2, 2, 4, 16, 1, HOPPER>>;
+pub type Double16 = Piped<Dmma<f64, 2, 2, 1, 1, 8, 24, true>>;
+pub type Double32 = Piped<Dmma<f64, 4, 2, 1, 2, 16, 8, true>>;
+pub type Double48 = Piped<Dmma<f64, 6, 2, 1, 3, 8, 5, true>>;
+pub type Double64<const HOPPER: bool> = Piped<Dmma<f64, 4, 4, 2, 2, 16, 3, HOPPER>>;
+pub type Double128<const HOPPER: bool> = Piped<Dmma<f64, 8, 4, 2, 4, 16, 1, HOPPER>>;
+pub type DoublePair16 = Piped<Dmma<Complex64, 2, 2, 1, 1, 8, 16, true>>;
+pub type DoublePair32 = Piped<Dmma<Complex64, 4, 2, 1, 2, 8, 6, true>>;
+pub type DoublePair32Deep = Piped<Dmma<Complex64, 2, 2, 2, 2, 16, 3, true>>;
+pub type DoublePair64<const HOPPER: bool> = Piped<Dmma<Complex64, 4, 4, 2, 2, 8, 2, HOPPER>>;
 
 // Tensor cores on narrow types: runs, columns; waves across; bytes of terms; each factor's layout.
 pub type Tensor32<T, const A: bool, const B: bool> = Tensor<T, 1, 4, 1, 64, A, B>;
@@ -135,17 +145,29 @@ modules! {
         tropical_f32: TropicalBlocks<f32>,
         tropical_f64: TropicalBlocks<f64>,
     }
-    DMMA_AMPERE = dmma_ampere for Sm80 {
-        ampere64_f64: Real64<false>,
-        ampere128_f64: Real128<false>,
-        ampere64_c64: Complex64x64<false>,
+    PIPED_F32 = piped_f32 for Sm80 {
+        piped32_f32: Single32,
+        piped64_f32: Single64,
+        piped128x64_f32: Single128x64,
+        piped128_f32: Single128,
     }
-    DMMA_HOPPER = dmma_hopper for Sm90a {
-        hopper32_f64: Real32<true>,
-        hopper64_f64: Real64<true>,
-        hopper128_f64: Real128<true>,
-        hopper32_c64: Complex32x32<true>,
-        hopper64_c64: Complex64x64<true>,
+    DMMA_AMPERE = dmma_ampere for Sm80 {
+        ampere64_f64: Double64<false>,
+        ampere128_f64: Double128<false>,
+        ampere64_c64: DoublePair64<false>,
+    }
+    DMMA_F64 = dmma_f64 for Sm90a {
+        hopper16_f64: Double16,
+        hopper32_f64: Double32,
+        hopper48_f64: Double48,
+        hopper64_f64: Double64<true>,
+        hopper128_f64: Double128<true>,
+    }
+    DMMA_C64 = dmma_c64 for Sm90a {
+        hopper16_c64: DoublePair16,
+        hopper32_c64: DoublePair32,
+        hopper32_deep_c64: DoublePair32Deep,
+        hopper64_c64: DoublePair64<true>,
     }
     TENSOR_F16 = tensor_f16 for Sm80 {
         tensor32_nn_f16: Tensor32<f16, false, true>,

@@ -5,8 +5,6 @@ use crate::machine;
 
 /// About what memory delivers while one item is loaded.
 const BYTES_AHEAD: u64 = 2_000_000;
-/// Bytes that a prefetch brings.
-const LINE: u32 = 64;
 
 /// How far ahead in a batch a team prefetches.
 #[repr(C)]
@@ -52,7 +50,7 @@ impl Lookahead {
         } else {
             [columns, rows]
         };
-        let run = LINE / size_of::<T>() as u32;
+        let run = machine::PREFETCHED_BYTES / size_of::<T>() as u32;
         let shift = (length.next_power_of_two() >> run.trailing_zeros())
             .max(1)
             .trailing_zeros();

@@ -54,7 +54,7 @@ pub use product::Product;
 pub use reduce::Reduce;
 pub use substitution::Substitution;
 pub use tensor::{Repack, Tensor, TensorInput};
-pub use tiled::{Core, Dmma, Fma, Tiled};
+pub use tiled::{Core, Dmma, Fma, Piped, Tiled};
 pub use tiling::{Tile, TileKernel, Tiling};
 pub use tiny::Tiny;
 pub use triangular::{Task, Triangular, is_usable};

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::{Coefficient, Input, Matrices, Number};
+use crate::machine::{self, PREFETCHED_BYTES};
 use crate::store_pack;
 
 /// The entries of an [`Output`] that are read and written.
@@ -145,6 +146,27 @@ impl<S: Number + Input<Sum = S>> Output<S> {
             find(self.c, 0)
         };
         Destination { c, d, alpha, beta }
+    }
+
+    /// Asks the cache for the part of `C` in a tile. Each of `team` members does a share.
+    #[inline]
+    pub(super) fn prefetch(
+        &self,
+        to: Destination<S>,
+        [corner, size, extent]: [[u32; 2]; 3],
+        [member, team]: [u32; 2],
+    ) {
+        let run = PREFETCHED_BYTES / size_of::<S>() as u32;
+        let runs = size[0] / run;
+        let mut piece = member;
+        while piece < runs * size[1] {
+            let (row, column) = (corner[0] + piece % runs * run, corner[1] + piece / runs);
+            if row < extent[0] && column < extent[1] {
+                let offset = self.c.offset(row.into(), column.into());
+                machine::prefetch(to.c.cast::<S>().wrapping_offset(offset as isize));
+            }
+            piece += team;
+        }
     }
 
     /// Finishes and stores one thread's sums, indexed by column, run and row.

@@ -143,24 +143,19 @@ impl Walk {
     /// Stages the entries, with several loads in flight.
     #[inline]
     unsafe fn load<T: Field>(&self, matrix: *const T, stage: *mut T, map: impl Fn(T) -> T) {
-        let (mut source, mut slot) = (matrix.wrapping_offset(self.offset), self.slot);
         let mut pass = 0;
-        while pass < self.end {
-            let moves = |i: usize| (self.first..self.end).contains(&(pass + i as u32));
+        while pass.max(self.first) < self.end {
+            // Passes outside the walk repeat its ends. Skipping them would make ptxas wait for each load.
+            let nearest = |i: usize| (pass + i as u32).max(self.first).min(self.end - 1);
             let mut held = [T::ZERO; 8];
             // SAFETY: the caller vouches for the walk's entries and their slots.
             unsafe {
                 unroll!(i in 8 => {
-                    if moves(i) {
-                        held[i] = source.read();
-                    }
-                    source = source.wrapping_offset(self.jump);
+                    held[i] = matrix.offset(self.offset + nearest(i) as isize * self.jump).read();
                 });
                 unroll!(i in 8 => {
-                    if moves(i) {
-                        stage.add(slot as usize).write(map(held[i]));
-                    }
-                    slot += self.slot_jump;
+                    let slot = self.slot + nearest(i) * self.slot_jump;
+                    stage.add(slot as usize).write(map(held[i]));
                 });
             }
             pass += 8;
@@ -235,6 +230,7 @@ where
     Self: Listed,
 {
     const THREADS: u32 = THREADS;
+    const MIN_BLOCKS: u32 = 4 + 16 / size_of::<T>() as u32;
 
     fn module() -> &'static Module {
         Self::listed_in()

@@ -110,6 +110,9 @@ pub fn pause() {
     target::pause();
 }
 
+/// Bytes that a [`prefetch`] brings.
+pub const PREFETCHED_BYTES: u32 = 64;
+
 /// Asks the second-level cache for an element that is about to be read. Only NVIDIA has the hint.
 #[inline(always)]
 pub fn prefetch<T>(_entry: *const T) {
@@ -118,6 +121,32 @@ pub fn prefetch<T>(_entry: *const T) {
     unsafe {
         core::arch::asm!("prefetch.global.L2 [{}];", in(reg64) _entry, options(nostack));
     }
+}
+
+/// `value`. If it is a word of 4 or 8 bytes, NVIDIA's optimiser is not told where it came from.
+#[inline(always)]
+pub fn opaque<T>(value: T) -> T {
+    #[cfg(target_arch = "nvptx64")]
+    // SAFETY: no instruction, on a register of the value's size.
+    let value = unsafe {
+        let mut value = value;
+        let bits = &raw mut value;
+        match (size_of::<T>(), align_of::<T>()) {
+            (4, 4) => core::arch::asm!(
+                "// {}",
+                inout(reg32) * bits.cast::<u32>(),
+                options(nomem, nostack)
+            ),
+            (8, 8) => core::arch::asm!(
+                "// {}",
+                inout(reg64) * bits.cast::<u64>(),
+                options(nomem, nostack)
+            ),
+            _ => {}
+        }
+        value
+    };
+    value
 }
 
 /// Adds to a counter and returns its old value.

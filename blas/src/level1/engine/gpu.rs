@@ -77,6 +77,12 @@ fn worst_skew<T: Copy>(operands: &Operands<T>) -> u64 {
     }
 }
 
+/// False if the items of `y` follow one another closely, or are interleaved.
+fn has_gaps<T: Copy>(&Operands { y, n, count, .. }: &Operands<T>) -> bool {
+    let (inc, stride) = (y.inc.unsigned_abs(), y.items.stride.unsigned_abs());
+    y.items.is_pointer_array() || ![(1, n), (count, 1)].contains(&(inc, stride))
+}
+
 unsafe fn map_at_once<M: Map, const WIDE: bool>(
     handle: &Handle,
     map: M,
@@ -91,6 +97,7 @@ unsafe fn map_at_once<M: Map, const WIDE: bool>(
         for items in steps(columns.count, (most_slots as u32 / item_slots).into()) {
             let kernel = MapAtOnce::<M, WIDE> {
                 map,
+                has_gaps: has_gaps(operands),
                 first_item: items.start,
                 item_slots: Divisor::new(item_slots),
                 slots: (items.end - items.start) as u32 * item_slots,

@@ -14,9 +14,19 @@ pub struct Choice<T: Input> {
     threads: u32,
     /// Blocks that fit a multiprocessor.
     resident: u32,
-    /// Multiplications that a full multiprocessor of an H100 does in a cycle. Only ratios matter.
+    /// Multiplications that a full multiprocessor of an H100 does in a cycle.
     rate: f32,
+    /// The fewest threads on a multiprocessor that reach it.
+    enough_threads: f32,
     launch: unsafe fn(&Handle, &Product<T>, Tiling, Grid) -> Result<()>,
+}
+
+impl<T: Input> Choice<T> {
+    /// Shared memory that a block needs for sums of `depth` terms.
+    fn shared_bytes(&self, depth: u64) -> u32 {
+        let steps = depth.div_ceil(self.tile.depth.into());
+        self.tile.stage_bytes * steps.clamp(1, self.tile.stages.into()) as u32
+    }
 }
 
 unsafe fn launch<K: TileKernel>(
@@ -36,7 +46,16 @@ const fn choice<K: TileKernel>(rate: f32) -> Choice<K::Input> {
         threads: K::THREADS,
         resident: K::MIN_BLOCKS,
         rate,
+        enough_threads: 192.0,
         launch: launch::<K>,
+    }
+}
+
+/// A kernel whose threads hide their own waits.
+const fn piped<K: TileKernel>(rate: f32) -> Choice<K::Input> {
+    Choice {
+        enough_threads: 150.0,
+        ..choice::<K>(rate)
     }
 }
 
@@ -67,11 +86,15 @@ pub trait Tiles: Input {
 
 impl Tiles for f32 {
     const CHOICES: &[Choice<Self>] = &[
-        choice::<Narrow8<Self>>(12.0),
-        choice::<Narrow16<Self>>(35.0),
-        choice::<Narrow32<Self>>(60.0),
-        choice::<Narrow64<Self>>(85.0),
-        choice::<Narrow128<Self>>(100.0),
+        choice::<Narrow8<Self>>(9.5),
+        choice::<Narrow16<Self>>(28.0),
+        choice::<Narrow32<Self>>(47.0),
+        choice::<Narrow64<Self>>(65.0),
+        choice::<Narrow128<Self>>(79.0),
+        piped::<Single32>(52.0),
+        piped::<Single64>(89.0),
+        piped::<Single128x64>(94.0),
+        piped::<Single128>(99.0),
     ];
 }
 
@@ -81,20 +104,22 @@ impl Tiles for f64 {
         choice::<Wide16<Self>>(24.0),
         choice::<Wide32<Self>>(40.0),
         choice::<Wide64<Self>>(48.0),
-        choice::<Real64<false>>(52.0),
-        choice::<Real128<false>>(58.0),
-        choice::<Real32<true>>(60.0),
-        choice::<Real64<true>>(95.0),
-        choice::<Real128<true>>(110.0),
+        piped::<Double64<false>>(52.0),
+        piped::<Double128<false>>(58.0),
+        piped::<Double16>(30.0),
+        piped::<Double32>(67.0),
+        piped::<Double48>(75.0),
+        piped::<Double64<true>>(100.0),
+        piped::<Double128<true>>(113.0),
     ];
 }
 
 impl Tiles for Complex32 {
     const CHOICES: &[Choice<Self>] = &[
-        choice::<Wide8<Self>>(5.0),
-        choice::<Wide16<Self>>(13.0),
-        choice::<Wide32<Self>>(22.0),
-        choice::<Wide64<Self>>(26.0),
+        choice::<Wide8<Self>>(4.0),
+        choice::<Wide16<Self>>(10.5),
+        choice::<Wide32<Self>>(17.5),
+        choice::<Wide64<Self>>(20.5),
     ];
 }
 
@@ -103,9 +128,11 @@ impl Tiles for Complex64 {
         choice::<Widest8>(4.0),
         choice::<Widest16>(9.0),
         choice::<Widest32>(12.0),
-        choice::<Complex64x64<false>>(14.0),
-        choice::<Complex32x32<true>>(22.0),
-        choice::<Complex64x64<true>>(28.0),
+        piped::<DoublePair64<false>>(14.0),
+        piped::<DoublePair16>(14.6),
+        piped::<DoublePair32>(24.5),
+        piped::<DoublePair32Deep>(24.1),
+        piped::<DoublePair64<true>>(28.4),
     ];
 }
 
@@ -158,7 +185,9 @@ impl<T: Tiles> Plan<T> {
             let tiles = product.rows.div_ceil(tile.rows.into())
                 * product.columns.div_ceil(tile.columns.into());
             let teams = tiles.saturating_mul(product.count);
-            let room = multiprocessors * u64::from(choice.resident * tile.teams);
+            let fitting = device.properties().max_shared_bytes / choice.shared_bytes(product.depth);
+            let resident = choice.resident.min(fitting).max(1);
+            let room = multiprocessors * u64::from(resident * tile.teams);
             let most_slices = (room / teams).min(product.depth / 128).max(1);
             for slices in [1, most_slices]
                 .into_iter()
@@ -169,7 +198,7 @@ impl<T: Tiles> Plan<T> {
                     choice,
                     slice_depth: depth.next_multiple_of(tile.depth),
                 };
-                let cycles = plan.cycles(product, teams, slices, multiprocessors);
+                let cycles = plan.cycles(product, teams, slices, multiprocessors, resident);
                 if best.as_ref().is_none_or(|(least, _)| cycles < *least) && plan.runs_on(device) {
                     best = Some((cycles, plan));
                 }
@@ -179,19 +208,26 @@ impl<T: Tiles> Plan<T> {
     }
 
     /// A rough time: the busiest multiprocessor's arithmetic or its waits, and then adding the slices.
-    fn cycles(&self, product: &Product<T>, teams: u64, slices: u64, multiprocessors: u64) -> f32 {
+    fn cycles(
+        &self,
+        product: &Product<T>,
+        teams: u64,
+        slices: u64,
+        multiprocessors: u64,
+        resident: u32,
+    ) -> f32 {
         let Choice {
             tile,
             threads,
-            resident,
             rate,
+            enough_threads,
             ..
         } = *self.choice;
         let blocks = (teams * slices).div_ceil(u64::from(tile.teams) * multiprocessors) as f32;
         // Starting and finishing a tile costs about a step, and few threads cannot reach the rate.
         let terms = (self.slice_depth + tile.depth.max(16)) as f32;
         let block = (tile.teams * tile.rows * tile.columns) as f32 * terms / rate;
-        let arithmetic = blocks.max(192.0 / threads as f32) * block;
+        let arithmetic = blocks.max(enough_threads / threads as f32) * block;
         let steps = (self.slice_depth / tile.depth) as f32;
         let waits = (blocks / resident as f32).ceil() * steps * STEP_CYCLES;
         let partial = (slices * product.rows * product.columns) as f32 * product.count as f32;
@@ -215,8 +251,7 @@ impl<T: Tiles> Plan<T> {
     }
 
     fn shared_bytes(&self) -> u32 {
-        let tile = self.choice.tile;
-        tile.stage_bytes * tile.stages.min(self.slice_depth / tile.depth)
+        self.choice.shared_bytes(self.slice_depth.into())
     }
 
     /// Queues the kernel.

@@ -9,6 +9,8 @@ use crate::{Divisor, Global, Kernel, Module, machine};
 
 /// The most slots that a thread has in flight.
 const MAX_DEPTH: usize = 4;
+/// Bytes that a cache reads from memory before it can write back only some of them.
+const SECTOR: u32 = 32;
 /// An index that no item of a launch has, even a slot further on.
 const NOWHERE: u32 = Divisor::LIMIT;
 
@@ -31,6 +33,8 @@ pub struct MapAtOnce<M: Map, const WIDE: bool> {
     pub item_slots: Divisor,
     /// Slots in the batch: from 1 to below [`Divisor::LIMIT`].
     pub slots: u32,
+    /// Whether there may be gaps between the elements of `y`.
+    pub has_gaps: bool,
 }
 
 impl<M: Map, const WIDE: bool> MapAtOnce<M, WIDE> {
@@ -72,6 +76,11 @@ impl<M: Map, const WIDE: bool> MapAtOnce<M, WIDE> {
 
 impl<M: Map, const WIDE: bool> Kernel for MapAtOnce<M, WIDE> {
     const THREADS: u32 = THREADS;
+    const MIN_BLOCKS: u32 = match (M::READS_Y, Self::SLOT * size_of::<M::Element>(), Self::SLOT) {
+        (true, ..) => 1,
+        (_, PACK_BYTES, ..=4) => 8,
+        _ => 6,
+    };
 
     fn module() -> &'static Module {
         M::module()
@@ -135,6 +144,18 @@ impl<M: Map, const WIDE: bool> Kernel for MapAtOnce<M, WIDE> {
             }
             if M::READS_Y {
                 y_packs[u] = load(y_at[u].ptr(), y_inc);
+            } else {
+                // A sector that is only partly written must be read, which is faster if it starts now.
+                let start = y_first.address() as u32;
+                let end =
+                    start.wrapping_add((n as u32).wrapping_mul(size_of::<M::Element>() as u32));
+                let is_partial = (y_inc.abs() > 1)
+                    | (index <= 0) & !start.is_multiple_of(SECTOR)
+                    | (index + Self::SLOT as i32 >= n as i32) & !end.is_multiple_of(SECTOR);
+                if self.has_gaps & is_touched & is_partial {
+                    let first = i64::from((-index).max(0));
+                    machine::prefetch(y_at[u].offset(first).ptr());
+                }
             }
         });
 

@@ -66,7 +66,7 @@ impl<'a, T: Input<Sum = f32>, const BOXES: u32> Outbox<'a, T, BOXES> {
     pub unsafe fn finish(&mut self, share: &Share, sums: &mut Sums) {
         let column = share.column + self.column;
         // Addresses that were worked out once, ahead of all tiles, would not fit the registers.
-        self.lane = ptx::opaque(self.lane);
+        self.lane = machine::opaque(self.lane);
         // SAFETY: passed on to the caller.
         unsafe {
             if !self.mapped.output_is_mapped {

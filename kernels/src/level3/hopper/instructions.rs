@@ -97,14 +97,6 @@ instructions! {
     fn wait_for_products() = "wgmma.wait_group.sync.aligned 0;";
 }
 
-/// `value`, hidden from the compiler.
-#[inline(always)]
-pub fn opaque(mut value: u32) -> u32 {
-    // SAFETY: the statement is empty.
-    unsafe { asm!("/* {} */", inout(reg32) value, options(nostack)) };
-    value
-}
-
 /// Reads shared memory.
 #[inline(always)]
 pub unsafe fn load_shared(source: u32) -> f32 {

@@ -249,7 +249,7 @@ impl<T: Input<Sum = f32>, const BOXES: u32, const CLUSTER: u32, const SPLIT: boo
                 ptx::commit_products();
                 Self::release(in_use, ranks);
                 // Were `ranks` seen to settle, the compiler would make a copy of the first step.
-                (in_use, ranks) = (cursor.emptied(), ptx::opaque(CLUSTER));
+                (in_use, ranks) = (cursor.emptied(), machine::opaque(CLUSTER));
                 cursor.advance(Self::TILE.stages);
                 left -= 1;
                 if left == 0 {

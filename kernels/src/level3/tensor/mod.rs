@@ -90,8 +90,8 @@ where
 {
     const THREADS: u32 = 64 * ACROSS;
     const MIN_BLOCKS: u32 = match RUNS {
-        1 => 12,
-        2 => 4,
+        1 => 16,
+        2 => 6,
         _ => 2,
     };
 

@@ -31,6 +31,35 @@ pub unsafe fn copy_async(target: u32, source: *const u8, bytes: u32) {
 }
 
 #[inline(always)]
+pub unsafe fn copy_word<const BYTES: u32>(
+    target: u32,
+    source: *const u8,
+    exists: bool,
+    is_wanted: bool,
+) {
+    macro_rules! copy {
+        ($cache:literal) => {
+            asm!(
+                concat!(
+                    "{{ .reg .pred absent, wanted; setp.eq.u32 absent, {2}, 0; setp.ne.u32 wanted, {3}, 0;",
+                    "@wanted cp.async.", $cache, ".shared.global.L2::128B [{0}], [{1}], {4}, absent; }}"
+                ),
+                in(reg32) target, in(reg64) source, in(reg32) u32::from(exists),
+                in(reg32) u32::from(is_wanted), const BYTES, options(nostack)
+            )
+        };
+    }
+    // SAFETY: passed on to the caller.
+    unsafe {
+        // Only the widest copy can pass the first-level cache by.
+        match BYTES {
+            16 => copy!("cg"),
+            _ => copy!("ca"),
+        }
+    }
+}
+
+#[inline(always)]
 pub fn commit_copies() {
     // SAFETY: only closes a group of copies.
     unsafe { asm!("cp.async.commit_group;", options(nostack)) }
@@ -92,32 +121,29 @@ pub fn mma<T: TensorInput>(a: [u32; 4], b: [u32; 2], c: [T::Sum; 4]) -> [T::Sum;
 }
 
 #[inline(always)]
-pub fn mma_f64<const HOPPER: bool>(a: [f64; 4], b: [f64; 2], c: [f64; 4]) -> [f64; 4] {
+pub fn mma_f64<const HOPPER: bool>(a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4] {
     let [mut w, mut x, mut y, mut z] = c;
     if HOPPER {
         // SAFETY: touches only registers.
         unsafe {
             asm!(
-                "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 \
-                 {{{0},{1},{2},{3}}}, {{{4},{5},{6},{7}}}, {{{8},{9}}}, {{{0},{1},{2},{3}}};",
+                "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 \
+                 {{{0},{1},{2},{3}}}, {{{4},{5}}}, {{{6}}}, {{{0},{1},{2},{3}}};",
                 inout(reg64) w, inout(reg64) x, inout(reg64) y, inout(reg64) z,
-                in(reg64) a[0], in(reg64) a[1], in(reg64) a[2], in(reg64) a[3],
-                in(reg64) b[0], in(reg64) b[1], options(nomem, nostack)
+                in(reg64) a[0], in(reg64) a[1], in(reg64) b, options(nomem, nostack)
             );
         }
     } else {
         // SAFETY: touches only registers.
-        let quarter = |a: f64, b: f64, first: &mut f64, second: &mut f64| unsafe {
+        let half = |a: f64, first: &mut f64, second: &mut f64| unsafe {
             asm!(
                 "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {{{0},{1}}}, {{{2}}}, {{{3}}}, {{{0},{1}}};",
                 inout(reg64) *first, inout(reg64) *second, in(reg64) a, in(reg64) b,
                 options(nomem, nostack)
             );
         };
-        quarter(a[0], b[0], &mut w, &mut x);
-        quarter(a[1], b[0], &mut y, &mut z);
-        quarter(a[2], b[1], &mut w, &mut x);
-        quarter(a[3], b[1], &mut y, &mut z);
+        half(a[0], &mut w, &mut x);
+        half(a[1], &mut y, &mut z);
     }
     [w, x, y, z]
 }

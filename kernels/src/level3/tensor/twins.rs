@@ -30,6 +30,31 @@ pub unsafe fn copy_async(target: u32, source: *const u8, bytes: u32) {
     }
 }
 
+/// If `is_wanted`, starts filling 4, 8 or 16 bytes of shared memory from `source`, or with zeros unless
+/// that `exists`.
+///
+/// # Safety
+/// Each address that is used must be valid, and a multiple of `BYTES`.
+pub unsafe fn copy_word<const BYTES: u32>(
+    target: u32,
+    source: *const u8,
+    exists: bool,
+    is_wanted: bool,
+) {
+    // SAFETY: passed on to the caller.
+    unsafe {
+        if is_wanted && exists {
+            assert!(
+                (source.addr() as u32 | target).is_multiple_of(BYTES),
+                "a misaligned copy"
+            );
+            pointer(target).copy_from(source, BYTES as usize);
+        } else if is_wanted {
+            pointer(target).write_bytes(0, BYTES as usize);
+        }
+    }
+}
+
 /// Makes a group of the copies that this thread has started since the last one.
 pub fn commit_copies() {}
 
@@ -54,10 +79,10 @@ pub unsafe fn load_matrices(row: u32, transpose: bool) -> [u32; 4] {
     })
 }
 
-/// Adds to `c` the product of a matrix of 16 rows and one of 8 columns, a word of terms at a time.
-fn multiply<Word: bytemuck::Pod, S: Copy>(
-    a: [Word; 4],
-    b: [Word; 2],
+/// Adds to `c` the product of a matrix of 16 rows and one of 8 columns. A lane holds `N` words of terms.
+fn multiply<Word: bytemuck::Pod, S: Copy, const N: usize>(
+    a: [[Word; 2]; N],
+    b: [Word; N],
     mut c: [S; 4],
     add: impl Fn(S, Word, Word) -> S,
 ) -> [S; 4] {
@@ -66,9 +91,11 @@ fn multiply<Word: bytemuck::Pod, S: Copy>(
         let rows = shuffle(a, 4 * group + holder);
         for column in 0..2 {
             let terms = shuffle(b, 4 * (2 * quad + column as u32) + holder);
-            for (row, half) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-                let sum = &mut c[2 * row + column];
-                *sum = add(*sum, rows[row + 2 * half], terms[half]);
+            for (rows, term) in rows.into_iter().zip(terms) {
+                for (row, word) in rows.into_iter().enumerate() {
+                    let sum = &mut c[2 * row + column];
+                    *sum = add(*sum, word, term);
+                }
             }
         }
     }
@@ -77,7 +104,7 @@ fn multiply<Word: bytemuck::Pod, S: Copy>(
 
 /// `mma.sync` on 32 bytes of terms.
 pub fn mma<T: TensorInput>(a: [u32; 4], b: [u32; 2], c: [T::Sum; 4]) -> [T::Sum; 4] {
-    multiply(a, b, c, |sum, a, b| {
+    multiply(bytemuck::cast(a), b, c, |sum, a, b| {
         let (a, b) = ([a], [b]);
         let pairs = bytemuck::cast_slice::<_, T>(&a).iter();
         let pairs = pairs.zip(bytemuck::cast_slice::<_, T>(&b));
@@ -85,7 +112,7 @@ pub fn mma<T: TensorInput>(a: [u32; 4], b: [u32; 2], c: [T::Sum; 4]) -> [T::Sum;
     })
 }
 
-/// `mma.sync` on 8 terms of `f64`.
-pub fn mma_f64<const HOPPER: bool>(a: [f64; 4], b: [f64; 2], c: [f64; 4]) -> [f64; 4] {
-    multiply(a, b, c, f64::plus_product)
+/// `mma.sync` on 4 terms of `f64`.
+pub fn mma_f64<const HOPPER: bool>(a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4] {
+    multiply([a], [b], c, f64::plus_product)
 }

@@ -3,10 +3,10 @@
 use core::marker::PhantomData;
 
 use super::Core;
-use super::loader::pitch;
 use crate::level3::Output;
 use crate::level3::output::{Destination, Fragment};
 use crate::level3::tensor::instructions::mma_f64;
+use crate::load_pack;
 use crate::scalar::Field;
 
 /// A team of `DOWN × ACROSS` waves of 32 lanes. Each wave holds `8 · RUNS` rows of `8 · COLUMNS` columns.
@@ -38,38 +38,52 @@ impl<
 {
     type Input = T;
     type Sums = [[[T; 2]; RUNS]; COLUMNS];
+    type Fragments = ([T; RUNS], [T; COLUMNS]);
     const ROWS: u32 = DOWN * 8 * RUNS as u32;
     const COLUMNS: u32 = ACROSS * 8 * COLUMNS as u32;
     const DEPTH: u32 = DEPTH;
+    const TERMS: u32 = 4;
     const TEAM: u32 = DOWN * ACROSS * 32;
     const MIN_BLOCKS: u32 = MIN_BLOCKS;
-    const IN_HALVES: bool = true;
+    const READS_BY_TERMS: bool = true;
+
+    #[inline(always)]
+    fn starts(member: u32) -> [[u32; 2]; 2] {
+        let (wave, group, quad) = (member / 32, member % 32 / 4, member % 4);
+        [
+            [wave % DOWN * 8 * RUNS as u32 + group, quad],
+            [wave / DOWN * 8 * COLUMNS as u32 + group, quad],
+        ]
+    }
 
     #[inline]
-    unsafe fn accumulate(sums: &mut Self::Sums, member: u32, a: *const T, b: *const T, _: u32) {
-        let (wave, group, quad) = (member / 32, member % 32 / 4, member % 4);
-        let (a_pitch, b_pitch) = (pitch::<T>(Self::ROWS), pitch::<T>(Self::COLUMNS));
-        let a = a.wrapping_add((wave % DOWN * 8 * RUNS as u32 + group + quad * a_pitch) as usize);
-        let b =
-            b.wrapping_add((wave / DOWN * 8 * COLUMNS as u32 + group + quad * b_pitch) as usize);
-        unroll!(step in DEPTH / 2 / 8 => {
-            // SAFETY: the lane's two terms of row `8 · eighth + group` are inside the staged tile.
-            let pair = |tile: *const T, pitch: u32, eighth: usize| unsafe {
-                let term = |term: usize| tile.add(term * pitch as usize + 8 * eighth).read();
-                [term(8 * step), term(8 * step + 4)]
-            };
-            let mut right = [[T::ZERO; 2]; COLUMNS];
-            unroll!(j in COLUMNS => right[j] = pair(b, b_pitch, j));
-            unroll!(run in RUNS => {
-                let left = pair(a, a_pitch, run);
-                unroll!(half in COLUMNS / 2 => {
-                    let (j, next) = (2 * half, 2 * half + 1);
-                    let right = [right[j][0], right[next][0], right[j][1], right[next][1]];
-                    let old = [sums[j][run], sums[next][run]];
-                    [sums[j][run], sums[next][run]] = multiply::<T, HOPPER>(right, left, old);
-                });
-            });
-        });
+    unsafe fn load(
+        at: [*const T; 2],
+        row_steps: [u32; 2],
+        conjugate: [bool; 2],
+    ) -> Self::Fragments {
+        let read = |factor: usize, eighth: usize| {
+            let offset = 8 * eighth as u32 * row_steps[factor];
+            // SAFETY: the lane's term of each eighth row is inside the staged tile, and aligned.
+            let [entry] = unsafe { load_pack(at[factor].add(offset as usize)) };
+            // An integer instruction leaves the floating-point units to the products.
+            let im = f64::from_bits(T::im(entry).to_bits() ^ u64::from(conjugate[factor]) << 63);
+            T::from_parts(entry.re(), im)
+        };
+        let (mut left, mut right) = ([T::ZERO; RUNS], [T::ZERO; COLUMNS]);
+        unroll!(j in COLUMNS => right[j] = read(1, j));
+        unroll!(run in RUNS => left[run] = read(0, run));
+        (left, right)
+    }
+
+    #[inline]
+    fn multiply(sums: &mut Self::Sums, (left, right): &Self::Fragments) {
+        unroll!(run in RUNS => unroll!(half in COLUMNS / 2 => {
+            let (j, next) = (2 * half, 2 * half + 1);
+            let old = [sums[j][run], sums[next][run]];
+            [sums[j][run], sums[next][run]] =
+                multiply::<T, HOPPER>([right[j], right[next]], left[run], old);
+        }));
     }
 
     #[inline(always)]
@@ -96,19 +110,17 @@ impl<
 /// [`mma_f64`] on real or complex fragments. A complex product is four real ones.
 #[inline(always)]
 fn multiply<T: Field<Real = f64>, const HOPPER: bool>(
-    a: [T; 4],
-    b: [T; 2],
+    a: [T; 2],
+    b: T,
     [[c0, c1], [c2, c3]]: [[T; 2]; 2],
 ) -> [[T; 2]; 2] {
-    let re = |[w, x, y, z]: [T; 4]| [w.re(), x.re(), y.re(), z.re()];
-    let im = |[w, x, y, z]: [T; 4]| [w.im(), x.im(), y.im(), z.im()];
-    let (b_re, b_im) = ([b[0].re(), b[1].re()], [b[0].im(), b[1].im()]);
-    let mut real = mma_f64::<HOPPER>(re(a), b_re, re([c0, c1, c2, c3]));
-    let mut imaginary = im([c0, c1, c2, c3]);
+    let (a_re, a_im) = ([a[0].re(), a[1].re()], [a[0].im(), a[1].im()]);
+    let mut real = mma_f64::<HOPPER>(a_re, b.re(), [c0.re(), c1.re(), c2.re(), c3.re()]);
+    let mut imaginary = [c0.im(), c1.im(), c2.im(), c3.im()];
     if T::TYPE.is_complex() {
-        imaginary = mma_f64::<HOPPER>(re(a), b_im, imaginary);
-        real = mma_f64::<HOPPER>(im(a), [-b_im[0], -b_im[1]], real);
-        imaginary = mma_f64::<HOPPER>(im(a), b_re, imaginary);
+        imaginary = mma_f64::<HOPPER>(a_re, b.im(), imaginary);
+        real = mma_f64::<HOPPER>(a_im, -b.im(), real);
+        imaginary = mma_f64::<HOPPER>(a_im, b.re(), imaginary);
     }
     let sum = |i: usize| T::from_parts(real[i], imaginary[i]);
     [[sum(0), sum(1)], [sum(2), sum(3)]]

@@ -3,7 +3,6 @@
 use core::marker::PhantomData;
 
 use super::Core;
-use super::loader::pitch;
 use crate::level3::output::{Destination, Fragment};
 use crate::level3::{Input, Number, Output};
 use crate::load_pack;
@@ -42,54 +41,52 @@ impl<
 {
     type Input = T;
     type Sums = [[[T::Sum; RUN]; RUNS]; COLUMNS];
+    type Fragments = ([[T::Sum; RUN]; RUNS], [T::Sum; COLUMNS]);
     const ROWS: u32 = DOWN * (RUN * RUNS) as u32;
     const COLUMNS: u32 = ACROSS * COLUMNS as u32;
     const DEPTH: u32 = DEPTH;
+    const TERMS: u32 = 1;
     const TEAM: u32 = DOWN * ACROSS;
     const MIN_BLOCKS: u32 = MIN_BLOCKS;
-    const IN_HALVES: bool = false;
+    const READS_BY_TERMS: bool = false;
+
+    #[inline(always)]
+    fn starts(member: u32) -> [[u32; 2]; 2] {
+        [
+            [member % DOWN * RUN as u32, 0],
+            [column::<RUN, COLUMNS>(member / DOWN, ACROSS, 0), 0],
+        ]
+    }
 
     #[inline]
-    unsafe fn accumulate(
-        sums: &mut Self::Sums,
-        member: u32,
-        a: *const T::Sum,
-        b: *const T::Sum,
-        depth: u32,
-    ) {
-        let a_pitch = pitch::<T::Sum>(Self::ROWS) as usize;
-        let b_pitch = pitch::<T::Sum>(Self::COLUMNS) as usize;
-        let mut a = a.wrapping_add((member % DOWN) as usize * RUN);
-        let mut b = b.wrapping_add(column::<RUN, COLUMNS>(member / DOWN, ACROSS, 0) as usize);
-        let mut done = 0;
-        loop {
-            // Terms go in groups: enough to hide the loads, and few enough to skip most padding.
-            unroll!(term in Self::GROUP => {
-                let mut left = [[T::Sum::zero(); RUN]; RUNS];
-                let mut right = [T::Sum::zero(); COLUMNS];
-                // SAFETY: the runs are inside the staged tiles, whose pitches keep them aligned.
-                unsafe {
-                    let (a, b) = (a.add(term * a_pitch), b.add(term * b_pitch));
-                    unroll!(run in RUNS => left[run] = load_pack(a.add(run * RUN * DOWN as usize)));
-                    unroll!(j in COLUMNS => {
-                        let source = b.add(column::<RUN, COLUMNS>(0, ACROSS, j) as usize);
-                        right[j] = match COLUMNS.is_multiple_of(RUN) {
-                            true => load_pack::<_, RUN>(source.sub(j % RUN))[j % RUN],
-                            false => source.read(),
-                        };
-                    });
-                }
-                unroll!(j in COLUMNS => unroll!(run in RUNS => unroll!(i in RUN => {
-                    sums[j][run][i] = sums[j][run][i].plus_product(left[run][i], right[j]);
-                })));
+    unsafe fn load(
+        [a, b]: [*const T::Sum; 2],
+        _: [u32; 2],
+        conjugate: [bool; 2],
+    ) -> Self::Fragments {
+        let mut left = [[T::Sum::zero(); RUN]; RUNS];
+        let mut right = [T::Sum::zero(); COLUMNS];
+        // SAFETY: the runs are inside the staged tiles, whose pitches keep them aligned.
+        unsafe {
+            unroll!(run in RUNS => left[run] = load_pack(a.add(run * RUN * DOWN as usize)));
+            unroll!(j in COLUMNS => {
+                let source = b.add(column::<RUN, COLUMNS>(0, ACROSS, j) as usize);
+                right[j] = match COLUMNS.is_multiple_of(RUN) {
+                    true => load_pack::<_, RUN>(source.sub(j % RUN))[j % RUN],
+                    false => source.read(),
+                };
             });
-            done += Self::GROUP as u32;
-            if done >= depth.min(DEPTH) {
-                break;
-            }
-            a = a.wrapping_add(Self::GROUP * a_pitch);
-            b = b.wrapping_add(Self::GROUP * b_pitch);
         }
+        unroll!(run in RUNS => unroll!(i in RUN => left[run][i] = left[run][i].conj_if(conjugate[0])));
+        unroll!(j in COLUMNS => right[j] = right[j].conj_if(conjugate[1]));
+        (left, right)
+    }
+
+    #[inline]
+    fn multiply(sums: &mut Self::Sums, (left, right): &Self::Fragments) {
+        unroll!(j in COLUMNS => unroll!(run in RUNS => unroll!(i in RUN => {
+            sums[j][run][i] = sums[j][run][i].plus_product(left[run][i], right[j]);
+        })));
     }
 
     #[inline(always)]
@@ -110,18 +107,4 @@ impl<
         // SAFETY: passed on to the caller; the members' fragments tile the tile.
         unsafe { output.write::<T, RUN, RUNS, COLUMNS>(to, sums, fragment) }
     }
-}
-
-impl<
-    T: Input,
-    const RUN: usize,
-    const RUNS: usize,
-    const COLUMNS: usize,
-    const DOWN: u32,
-    const ACROSS: u32,
-    const DEPTH: u32,
-    const MIN_BLOCKS: u32,
-> Fma<T, RUN, RUNS, COLUMNS, DOWN, ACROSS, DEPTH, MIN_BLOCKS>
-{
-    const GROUP: usize = if RUN * RUNS >= 8 { 8 } else { RUN };
 }

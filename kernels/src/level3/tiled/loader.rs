@@ -1,24 +1,23 @@
-//! Moves a factor's tiles into shared memory, by way of registers.
+//! Moves a factor's tiles into shared memory.
 //!
 //! Threads follow whichever direction is contiguous in memory, one element each, so any alignment and
 //! any transpose loads at the same speed, and all reach the same layout.
 
 use super::{Core, Sum};
+use crate::level3::tensor::instructions::copy_word;
 use crate::level3::tiling::Share;
 use crate::level3::{Factor, Input, Matrices, Number};
+use crate::machine;
 
-/// Elements between the staged tile's terms, for a tile of `rows` rows of `S`.
-/// The padding spreads both the loader's stores and a core's loads over all banks.
-pub const fn pitch<S>(rows: u32) -> u32 {
-    rows + if size_of::<S>() == 16 { 2 } else { 4 }
-}
-
-/// A staged tile: for each term, its rows side by side.
+/// A staged tile: for each term, its rows side by side. If the core can read that, a factor whose terms
+/// lie side by side in memory keeps them so.
 #[derive(Clone, Copy)]
 pub struct Layout {
     rows: u32,
     depth: u32,
+    /// Elements between terms. The padding spreads the loader's stores and a core's loads over all banks.
     pitch: u32,
+    keeps_order: bool,
     team: u32,
     /// Elements that fill all banks once.
     banks: u32,
@@ -32,7 +31,8 @@ impl Layout {
         Self {
             rows,
             depth: C::DEPTH,
-            pitch: pitch::<Sum<C>>(rows),
+            pitch: rows + if size_of::<Sum<C>>() == 16 { 2 } else { 4 },
+            keeps_order: C::READS_BY_TERMS,
             team: C::TEAM,
             banks: 128 / size_of::<Sum<C>>() as u32,
         }
@@ -40,13 +40,29 @@ impl Layout {
 
     /// Elements in the tile.
     pub const fn len(self) -> u32 {
-        self.pitch * self.depth
+        let [row_step, _] = self.steps(false);
+        let (by_rows, by_terms) = (self.pitch * self.depth, self.rows * row_step);
+        if by_terms > by_rows {
+            by_terms
+        } else {
+            by_rows
+        }
     }
 
-    /// Elements before a term's rows.
+    /// Elements between rows and between terms, for a factor whose rows are neighbours or else its terms.
     #[inline(always)]
-    pub const fn offset(self, term: u32) -> usize {
-        (term * self.pitch) as usize
+    pub const fn steps(self, along_rows: bool) -> [u32; 2] {
+        match self.keeps_order && !along_rows {
+            true => [self.depth + 4, 1],
+            false => [1, self.pitch],
+        }
+    }
+
+    /// Elements before an entry.
+    #[inline(always)]
+    pub const fn offset(self, [row, term]: [u32; 2], along_rows: bool) -> u32 {
+        let [row_step, term_step] = self.steps(along_rows);
+        row * row_step + term * term_step
     }
 
     /// Elements that each member moves.
@@ -61,7 +77,7 @@ impl Layout {
         let pad = self.pitch - self.rows;
         if along_rows {
             [member % self.rows, member / self.rows]
-        } else if self.team < pad * self.depth {
+        } else if self.keeps_order || self.team < pad * self.depth {
             [member / self.depth, member % self.depth]
         } else {
             // Each group of `banks` members takes a run of terms from each of `pad` rows.
@@ -92,7 +108,9 @@ pub struct Route {
     jump: i64,
     /// Bytes from the last of them to the first of the next step.
     turn: i64,
-    along_rows: bool,
+    /// Elements of the staged tile from one of them to the next.
+    slots: u32,
+    pub along_rows: bool,
 }
 
 impl Route {
@@ -108,6 +126,7 @@ impl Route {
         Self {
             jump: bytes(down, across),
             turn: bytes(-back * down, i64::from(layout.depth) - back * across),
+            slots: layout.offset(layout.stride(along_rows), along_rows),
             along_rows,
         }
     }
@@ -153,7 +172,7 @@ impl<T: Input> Loader<T> {
                 true => rows_left.min(1) * layout.loads(),
                 false => rows_left.div_ceil(layout.stride(false)[0]),
             },
-            slot: term * layout.pitch + row,
+            slot: layout.offset([row, term], route.along_rows),
             held: [T::zeroed(); MOST_LOADS],
         }
     }
@@ -161,7 +180,11 @@ impl<T: Input> Loader<T> {
     /// Says that the coming step has only `terms` terms, and that no later one has any.
     #[inline]
     pub fn end_after(&mut self, terms: u32) {
-        let terms_left = terms.saturating_sub(self.slot / self.layout.pitch);
+        let first = match self.layout.keeps_order && !self.route.along_rows {
+            true => self.slot % self.layout.steps(false)[0],
+            false => self.slot / self.layout.pitch,
+        };
+        let terms_left = terms.saturating_sub(first);
         self.valid = self.valid.min(match self.route.along_rows {
             true => terms_left.div_ceil(self.layout.stride(true)[1]),
             false => terms_left.min(1) * self.layout.loads(),
@@ -181,8 +204,52 @@ impl<T: Input> Loader<T> {
                 // SAFETY: the element exists.
                 self.held[i] = unsafe { self.next.read() };
             }
-            let bytes = if i as u32 + 1 < loads { self.route.jump } else { self.route.turn };
-            self.next = self.next.wrapping_byte_offset(bytes as isize);
+            self.pass(i as u32);
+        });
+    }
+
+    /// Moves on from the member's `i`th element of a step.
+    #[inline(always)]
+    fn pass(&mut self, i: u32) {
+        let Route { jump, turn, .. } = self.route;
+        let bytes = if i + 1 < self.layout.loads() {
+            jump
+        } else {
+            turn
+        };
+        self.next = self.next.wrapping_byte_offset(bytes as isize);
+    }
+
+    /// If `is_wanted`, starts copying one of the next step's `parts` straight to the tile at the shared
+    /// address `tile`, with zeros beyond the factor's edges. Nothing is conjugated.
+    ///
+    /// # Safety
+    /// As [`fetch`](Self::fetch) and [`stage`](Self::stage), and the parts must come in order.
+    #[inline]
+    pub unsafe fn copy(&mut self, tile: u32, [part, parts]: [u32; 2], is_wanted: bool) {
+        let (loads, size) = (self.layout.loads(), size_of::<T>() as u32);
+        let copy = |bytes: u32| match bytes {
+            4 => copy_word::<4>,
+            8 => copy_word::<8>,
+            _ => copy_word::<16>,
+        };
+        // A complex number may be aligned only as its parts are.
+        let in_halves = T::TYPE.is_complex() && !(self.next.addr() as u32).is_multiple_of(size);
+        unroll!(i in MOST_LOADS => if i as u32 * parts / loads == part {
+            let target = tile + (self.slot + i as u32 * self.route.slots) * size;
+            let (source, exists) = (self.next.cast::<u8>(), (i as u32) < self.valid);
+            // SAFETY: only elements that exist are read, and the members' slots tile the layout.
+            unsafe {
+                copy(size)(target, source, exists, is_wanted & !in_halves);
+                unroll!(half in 2 => if T::TYPE.is_complex() {
+                    let skip = half as u32 * size / 2;
+                    let source = source.wrapping_add(skip as usize);
+                    copy(size / 2)(target + skip, source, exists, is_wanted & in_halves);
+                });
+            }
+            self.pass(i as u32);
+            // One running address takes fewer instructions than the several that LLVM would derive.
+            self.next = machine::opaque(self.next);
         });
     }
 
@@ -192,18 +259,18 @@ impl<T: Input> Loader<T> {
     /// `tile` must have room for the layout, and nobody may be reading it.
     #[inline]
     pub unsafe fn stage(&self, tile: *mut T::Sum) {
-        let store = |[down, across]: [u32; 2]| {
+        let store = |along_rows: bool| {
             unroll!(i in MOST_LOADS => if (i as u32) < self.layout.loads() {
                 let value = self.held[i].to_sum().conj_if(self.conjugate);
-                let jump = (across * self.layout.pitch + down) as usize;
+                let jump = self.layout.offset(self.layout.stride(along_rows), along_rows) as usize;
                 // SAFETY: the members' slots tile the layout.
                 unsafe { tile.add(self.slot as usize).add(i * jump).write(value) };
             });
         };
         // Each branch has constant offsets.
         match self.route.along_rows {
-            true => store(self.layout.stride(true)),
-            false => store(self.layout.stride(false)),
+            true => store(true),
+            false => store(false),
         }
     }
 }
