@@ -84,6 +84,10 @@ impl<T: Float, const ROWS: usize> Tiles<T, ROWS> {
         let owns_column = (lane as usize) < COLUMNS && own_column < strip.column_end;
         // SAFETY: the caller passes a tile of a valid item. Only this lane uses its column's sum.
         unsafe {
+            let mut x = T::zeroed();
+            if product.by_rows && owns_column {
+                x = *tile.item.x.at(own_column);
+            }
             let corner = (strip.top, column);
             let fragment = Fragment::<T, ROWS, COLUMNS>::load(
                 &product.layout,
@@ -92,11 +96,6 @@ impl<T: Float, const ROWS: usize> Tiles<T, ROWS> {
                 lane,
                 patch,
             );
-            // After the entries, or ptxas waits to widen a half type before it has asked for them all.
-            let mut x = T::zeroed();
-            if product.by_rows && owns_column {
-                x = *tile.item.x.at(own_column);
-            }
             // An absent entry is skipped, not taken as zero, because `x` may be infinite.
             let add = |mask: u32, r: usize, c: usize, factor, sum| match has(mask, c) {
                 true => fragment.entries[c][r].widen().fma(factor, sum),
