@@ -11,11 +11,13 @@ use super::group::{GROUP, Group};
 use super::lanes::{Buffer, Lanes, dispatch};
 use super::panel::{Panels, each_panel};
 use super::{balance, blocks, share_items, threads_for};
-use crate::common::simd::prefetch;
+use crate::common::simd::{prefetch, register_bytes};
 use crate::common::split::splits_by_item;
 
 /// The greatest order of a [`Small`] update.
 const SMALL_ORDER: i64 = 15;
+/// The most vectors in a column of a small rectangle. Panels take a taller one without masks.
+const SMALL_VECTORS: usize = 2;
 
 /// The longest column that is short.
 const SHORT_COLUMN_BYTES: i64 = 2 << 10;
@@ -164,7 +166,10 @@ impl<T: Field, const RANK: usize> Share<'_, T, RANK> {
     fn run(self) {
         let Update { layout, x, y, .. } = self.update;
         let is_whole = self.rows == (0..layout.rows) && self.columns == (0..layout.columns);
-        let is_small = layout.rows.max(layout.columns) <= SMALL_ORDER && x.inc == 1 && y.inc == 1;
+        let is_short = !layout.is_rectangle()
+            || layout.rows as usize * size_of::<T>() <= SMALL_VECTORS * register_bytes();
+        let is_small =
+            layout.rows.max(layout.columns) <= SMALL_ORDER && is_short && x.inc == 1 && y.inc == 1;
         match is_whole && is_small && self.items.end - self.items.start > 1 {
             true => dispatch(Small(self)),
             false => dispatch(self),
