@@ -8,6 +8,8 @@ use crate::common::simd::{LINE, prefetch};
 
 /// A batch of fewer bytes than this is taken to be in the cache.
 const CACHED_BYTES: u64 = 4 << 20;
+/// Evenly spaced items of up to this many bytes are read nearly in order, which the hardware follows.
+const FOLLOWED_BYTES: u64 = 256;
 
 /// Fetches each operand of a later item, in step with the work on this one.
 #[derive(Clone, Copy)]
@@ -34,7 +36,11 @@ impl<T: Copy> Ahead<T> {
             .map(|(_, [rows, columns])| rows * columns)
             .sum();
         let bytes = entries * size_of::<T>() as u64;
-        (count > 1 && bytes.saturating_mul(count) > CACHED_BYTES).then(|| Self {
+        let is_scattered = operands
+            .iter()
+            .any(|(matrices, _)| matrices.items.is_pointer_array());
+        let is_followed = bytes <= FOLLOWED_BYTES && !is_scattered;
+        (count > 1 && !is_followed && bytes.saturating_mul(count) > CACHED_BYTES).then(|| Self {
             operands: operands.map(|(matrices, [rows, columns])| {
                 // An operand that is mostly gaps is left to the hardware.
                 let span = matrices

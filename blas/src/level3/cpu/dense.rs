@@ -4,8 +4,40 @@ use faer::linalg::matmul::matmul_with_conj;
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 use oxirock_kernels::level3::{Coefficient, Factor, Part, Product};
 
-use super::{Dense, small};
+use super::stage::{STAGE_BYTES, stage};
+use super::{Dense, small, steps};
 use crate::common::room::Room;
+
+/// The terms and the bytes of a block of the right factor that is transposed for faer.
+const TRANSPOSED_TERMS: u64 = 512;
+const TRANSPOSED_BYTES: u64 = 2 << 20;
+/// A product with no more rows than this does not repay that.
+const FEW_ROWS: u64 = 128;
+
+/// Whether faer gains by a transposed copy of the right factor. The widest type reads it fast enough.
+#[inline]
+fn may_transpose<T: Dense>(product: &Product<T>) -> bool {
+    let is_by_terms = product.b.is_general() && product.b.matrices.column_step == 1;
+    product.rows > FEW_ROWS && !is_by_terms && size_of::<T>() < 16
+}
+
+/// The working memory for any product of at most so many rows.
+pub const fn most_room(rows: u64) -> u64 {
+    if rows > FEW_ROWS {
+        TRANSPOSED_BYTES
+    } else {
+        STAGE_BYTES
+    }
+}
+
+/// The working memory for any block of a product.
+#[inline]
+pub fn room<T: Dense>(product: &Product<T>) -> u64 {
+    match may_transpose(product) {
+        true => TRANSPOSED_BYTES,
+        false => small::room(product),
+    }
+}
 
 /// Computes a product on the calling thread.
 ///
@@ -43,7 +75,10 @@ pub unsafe fn multiply<T: Dense>(product: &Product<T>, room: Room) {
                 .for_each(|item| multiply(&product.items(item..item + 1), room));
         }
         if !(masked || is_skinny) && a.is_general() && b.is_general() {
-            return T::LARGE(product);
+            return match may_transpose(product) {
+                true => with_transposed(product, room),
+                false => T::LARGE(product),
+            };
         }
         // Cutting a dimension that a diagonal runs along leaves general blocks beside it.
         let along = |dimension: u64, crossed: bool| (crossed && dimension > small, dimension);
@@ -62,6 +97,29 @@ pub unsafe fn multiply<T: Dense>(product: &Product<T>, room: Room) {
             .iter()
             .flatten()
             .for_each(|block| multiply(block, room));
+    }
+}
+
+/// faer reads the right factor where it lies, which is slow unless each column's terms are neighbours.
+/// This copies it so, a block at a time.
+unsafe fn with_transposed<T: Dense>(product: &Product<T>, room: Room) {
+    let most_columns = TRANSPOSED_BYTES / TRANSPOSED_TERMS / size_of::<T>() as u64;
+    // Even blocks leave no sliver at the end.
+    let even = |length: u64, most: u64| steps(length, length.div_ceil(length.div_ceil(most)));
+    for columns in even(product.columns, most_columns) {
+        let Some(block) = product.block(0..product.rows, columns) else {
+            continue;
+        };
+        for terms in even(block.depth, TRANSPOSED_TERMS) {
+            let (mut part, mut room) = (block.terms(terms), room);
+            part.b.matrices = part.b.matrices.transposed();
+            // SAFETY: passed on to the caller; the block fits the room.
+            unsafe {
+                stage(&mut part.b, [part.depth, part.columns, 1], &mut room);
+                part.b.matrices = part.b.matrices.transposed();
+                T::LARGE(&part);
+            }
+        }
     }
 }
 

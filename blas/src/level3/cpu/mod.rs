@@ -65,7 +65,7 @@ macro_rules! engines {
     )*)*};
 }
 engines! {
-    f32, f64, Complex32, Complex64: dense::multiply, small::room;
+    f32, f64, Complex32, Complex64: dense::multiply, dense::room;
     f16, bf16: narrow::multiply_half, narrow::room;
     i8: narrow::multiply_integers, narrow::room;
 }
@@ -259,7 +259,11 @@ pub fn share_triangular<T: Dense>(
     let by_items = splits_by_item(count, threads);
     let by_columns = problem.task != Task::Invert && columns >= 64 * threads;
     // Only the products between a large triangle's blocks need room.
-    let each = if order > MOST_ORDER { STAGE_BYTES } else { 0 };
+    let each = if order > MOST_ORDER {
+        dense::most_room(order.max(columns))
+    } else {
+        0
+    };
     if threads == 1 || !(by_items || by_columns) {
         // Those products may share out their own work, among at most this many threads.
         let entries = order * (order + 2 * columns);

@@ -6,7 +6,7 @@ use half::slice::HalfFloatSliceExt;
 use oxirock_kernels::level3::{Coefficient, Factor, Input, Matrices, Number, Output, Product};
 use oxirock_kernels::scalar::{bf16, f16};
 
-use super::stage::{self, STAGE_BYTES};
+use super::stage;
 use super::{dense, finish, steps};
 use crate::common::room::Room;
 
@@ -161,7 +161,7 @@ pub fn room<T: Input>(product: &Product<T>) -> u64 {
         [product.rows, product.columns, product.depth].map(|n| n.min(BLOCK));
     let widened = [rows * depth, columns * depth, rows * columns];
     let bytes = widened.map(|length| Room::bytes_for::<f32>(length.max(CHUNK)));
-    STAGE_BYTES + bytes.iter().sum::<u64>()
+    dense::most_room(rows) + bytes.iter().sum::<u64>()
 }
 
 /// A block's terms, [`BLOCK`] at a time. An empty sum is one part too.
