@@ -46,7 +46,7 @@ fn draw<T: Whole>(random: &mut Rng) -> T {
 /// A batch of random matrices with padding, on the host and on the device.
 struct Operand<T: Whole> {
     host: Vec<T>,
-    buffer: Buffer<T>,
+    buffer: Buffer<u8>,
     view: Matrices<T>,
 }
 
@@ -70,13 +70,25 @@ impl<T: Whole> Operand<T> {
         };
         let stride = ld * lines + start;
         let host: Vec<T> = (0..stride * count + start).map(|_| draw(random)).collect();
-        let buffer = handle.upload(&host).unwrap();
-        let items = Items::new(buffer.address(), stride as i64).shift(start as i64);
+        // The others are aligned only as their type demands, which for a complex one is half its size.
+        let lead = vec![0; if start == 16 { 0 } else { align_of::<T>() }];
+        let buffer = handle
+            .upload(&[&lead, bytemuck::cast_slice::<_, u8>(&host)].concat())
+            .unwrap();
+        let items =
+            Items::new(buffer.address() + lead.len() as u64, stride as i64).shift(start as i64);
         Self {
             host,
             buffer,
             view: Matrices::new(items, ld as i64).transposed_if(transposed),
         }
+    }
+
+    /// What the device holds now.
+    fn download(&self, handle: &Handle) -> Vec<T> {
+        let bytes = handle.download(&self.buffer).unwrap();
+        let elements = bytes[bytes.len() - size_of_val(&self.host[..])..].chunks(size_of::<T>());
+        elements.map(bytemuck::pod_read_unaligned).collect()
     }
 
     fn index(&self, item: u64, row: u64, column: u64) -> usize {
@@ -140,7 +152,7 @@ fn check_product<T: Whole<Sum: Whole>>(
     }
     let (device, kind) = (handle.device(), T::TYPE);
     let case = format!("{kind:?} {size:?} {part:?}, transposed {a_flip} {b_flip}, on {device}");
-    assert!(handle.download(&c.buffer).unwrap() == expected, "{case}");
+    assert!(c.download(handle) == expected, "{case}");
 }
 
 fn entries([rows, columns, count]: [u64; 3]) -> impl Iterator<Item = (u64, u64, u64)> {
@@ -222,7 +234,7 @@ fn check_triangular<T: Whole + Full>(handle: &Handle, random: &mut Rng) {
         };
         // SAFETY: the operands are alive.
         unsafe { Engine::of(handle).triangular(&problem) }.unwrap();
-        handle.download(&x.buffer).unwrap()
+        x.download(handle)
     };
     let mut expected = x.host.clone();
     for (item, i, j) in entries(size) {
