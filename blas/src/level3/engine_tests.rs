@@ -8,6 +8,7 @@ use oxirock_kernels::level3::{
     Coefficient, Factor, Input, Matrices, Number, Output, Part, Product, Task, Triangular,
 };
 use oxirock_kernels::scalar::{Complex32, Complex64, bf16, f16};
+use oxirock_runtime::cpu::with_threads;
 use oxirock_runtime::testing::kernel_devices;
 use oxirock_runtime::{Buffer, Device, Handle};
 
@@ -267,6 +268,18 @@ fn small_cpu_kernels<T: Whole + Full>() {
     }
 }
 
+/// Products that are cut into slabs: by terms, and for the widest type by columns.
+fn large_cpu_kernels<T: Whole + Full>() {
+    let (handle, mut random) = (Handle::new(&Device::cpu()), Rng::with_seed(3));
+    let sizes = [[131, 67, 1030, 1], [140, 259, 9, 1], [197, 197, 20, 1]];
+    for size in [0, 1, 1, 1, 2, 2, 2, 2].map(|index| sizes[index]) {
+        // SAFETY: the product's operands are alive until it has been checked.
+        check_product::<T>(&handle, &mut random, size, |product| unsafe {
+            with_threads(1, || Engine::of(&handle).multiply(product)).unwrap()
+        });
+    }
+}
+
 #[test]
 fn every_instruction_set_is_right() {
     InstructionSet::with_each(|_| {
@@ -274,5 +287,7 @@ fn every_instruction_set_is_right() {
         small_cpu_kernels::<f64>();
         small_cpu_kernels::<Complex32>();
         small_cpu_kernels::<Complex64>();
+        large_cpu_kernels::<f32>();
+        large_cpu_kernels::<Complex64>();
     });
 }

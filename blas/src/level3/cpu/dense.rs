@@ -7,35 +7,26 @@ use oxirock_kernels::level3::{Coefficient, Factor, Part, Product};
 use super::stage::{STAGE_BYTES, stage};
 use super::{Dense, small, steps};
 use crate::common::room::Room;
+use crate::common::simd::register_bytes;
 
-/// The terms and the bytes of a block of the right factor that is transposed for faer.
-const TRANSPOSED_TERMS: u64 = 512;
-const TRANSPOSED_BYTES: u64 = 2 << 20;
-/// A product with no more rows than this does not repay that.
+/// The most terms and bytes in a slab of the right factor.
+const SLAB_TERMS: u64 = 1024;
+const SLAB_BYTES: u64 = 4 << 20;
+/// A product with no more rows than this does not repay a copy of a slab.
 const FEW_ROWS: u64 = 128;
-
-/// Whether faer gains by a transposed copy of the right factor. The widest type reads it fast enough.
-#[inline]
-fn may_transpose<T: Dense>(product: &Product<T>) -> bool {
-    let is_by_terms = product.b.is_general() && product.b.matrices.column_step == 1;
-    product.rows > FEW_ROWS && !is_by_terms && size_of::<T>() < 16
-}
 
 /// The working memory for any product of at most so many rows.
 pub const fn most_room(rows: u64) -> u64 {
-    if rows > FEW_ROWS {
-        TRANSPOSED_BYTES
-    } else {
-        STAGE_BYTES
-    }
+    STAGE_BYTES + if rows > FEW_ROWS { SLAB_BYTES } else { 0 }
 }
 
 /// The working memory for any block of a product.
 #[inline]
 pub fn room<T: Dense>(product: &Product<T>) -> u64 {
-    match may_transpose(product) {
-        true => TRANSPOSED_BYTES,
-        false => small::room(product),
+    match product.rows {
+        ..=FEW_ROWS => small::room(product),
+        _ if product.b.is_general() && product.b.matrices.column_step == 1 => STAGE_BYTES,
+        rows => most_room(rows),
     }
 }
 
@@ -74,11 +65,15 @@ pub unsafe fn multiply<T: Dense>(product: &Product<T>, room: Room) {
             return (0..product.count)
                 .for_each(|item| multiply(&product.items(item..item + 1), room));
         }
-        if !(masked || is_skinny) && a.is_general() && b.is_general() {
-            return match may_transpose(product) {
-                true => with_transposed(product, room),
-                false => T::LARGE(product),
-            };
+        if !is_skinny && a.is_general() && b.is_general() {
+            // With AVX-512 the small kernels are faster than faer's, and they also fill triangles.
+            if rows > FEW_ROWS && register_bytes() == 64 {
+                return by_slabs(product, room, by_strips);
+            } else if rows > FEW_ROWS && !masked && b.matrices.column_step != 1 {
+                return by_slabs(product, room, |slab, _| T::LARGE(slab));
+            } else if !masked {
+                return T::LARGE(product);
+            }
         }
         // Cutting a dimension that a diagonal runs along leaves general blocks beside it.
         let along = |dimension: u64, crossed: bool| (crossed && dimension > small, dimension);
@@ -100,25 +95,42 @@ pub unsafe fn multiply<T: Dense>(product: &Product<T>, room: Room) {
     }
 }
 
-/// faer reads the right factor where it lies, which is slow unless each column's terms are neighbours.
-/// This copies it so, a block at a time.
-unsafe fn with_transposed<T: Dense>(product: &Product<T>, room: Room) {
-    let most_columns = TRANSPOSED_BYTES / TRANSPOSED_TERMS / size_of::<T>() as u64;
-    // Even blocks leave no sliver at the end.
+/// Has `multiply` take the right factor a slab at a time, in which each column's terms are neighbours.
+/// Kernels read that factor where it lies, and are slow in any other order.
+unsafe fn by_slabs<T: Dense>(
+    product: &Product<T>,
+    room: Room,
+    multiply: unsafe fn(&Product<T>, Room),
+) {
+    let most_columns = SLAB_BYTES / SLAB_TERMS / size_of::<T>() as u64;
+    // Even slabs leave no sliver at the end.
     let even = |length: u64, most: u64| steps(length, length.div_ceil(length.div_ceil(most)));
-    for columns in even(product.columns, most_columns) {
-        let Some(block) = product.block(0..product.rows, columns) else {
-            continue;
-        };
-        for terms in even(block.depth, TRANSPOSED_TERMS) {
-            let (mut part, mut room) = (block.terms(terms), room);
-            part.b.matrices = part.b.matrices.transposed();
-            // SAFETY: passed on to the caller; the block fits the room.
+    let blocks = even(product.columns, most_columns)
+        .filter_map(|columns| product.block(0..product.rows, columns));
+    for block in blocks {
+        for terms in even(block.depth, SLAB_TERMS) {
+            let (mut slab, mut room) = (block.terms(terms), room);
+            // SAFETY: passed on to the caller; the slab fits the room.
             unsafe {
-                stage(&mut part.b, [part.depth, part.columns, 1], &mut room);
-                part.b.matrices = part.b.matrices.transposed();
-                T::LARGE(&part);
+                if slab.b.matrices.column_step != 1 {
+                    slab.b.matrices = slab.b.matrices.transposed();
+                    stage(&mut slab.b, [slab.depth, slab.columns, 1], &mut room);
+                    slab.b.matrices = slab.b.matrices.transposed();
+                }
+                multiply(&slab, room);
             }
+        }
+    }
+}
+
+/// Computes a slab's product with the small kernels, from a copy of each strip of the left factor.
+unsafe fn by_strips<T: Dense>(slab: &Product<T>, room: Room) {
+    let height = small::avx512_strip_rows::<T>();
+    for mut strip in steps(slab.rows, height).filter_map(|rows| slab.block(rows, 0..slab.columns)) {
+        // SAFETY: passed on to the caller; a strip of a slab's terms fits a stage, and needs no other.
+        unsafe {
+            stage(&mut strip.a, [strip.rows, strip.depth, 1], &mut { room });
+            small::multiply(&strip, Room::NONE);
         }
     }
 }

@@ -15,9 +15,12 @@ use super::ahead::Ahead;
 use super::stage::{STAGE_BYTES, stage};
 use super::vector::{Job, Vector, Vectorized, parts};
 use crate::common::room::Room;
+use crate::common::simd::prefetch;
 
 /// Bytes of operands that stay in the first-level cache from one pass over them to the next.
 const CHUNK_BYTES: u64 = 20 * 1024;
+/// A longer sum is a slice of a large product, whose output is unlikely to be in the cache.
+const DEEP: u64 = 128;
 
 /// Computes a product whose left factor fits the cache.
 ///
@@ -184,6 +187,11 @@ unsafe fn strips<T: Dense, V: Vector<Real = T::Real>>(chunk: &Chunk<'_, T>) -> u
     passes
 }
 
+/// The most rows in a strip, with AVX-512.
+pub const fn avx512_strip_rows<T: Field>() -> u64 {
+    ((5 - parts::<T>()) * 64 / size_of::<T>()) as u64
+}
+
 /// The most registers in a strip's column.
 const fn most_height<T: Field, V: Vector>() -> usize {
     match (V::IS_WIDEST, V::REGISTERS) {
@@ -320,6 +328,15 @@ unsafe fn kernel<T: Dense, V: Vector<Real = T::Real>, const HEIGHT: usize, const
                         column as u64..(column + WIDTH) as u64,
                     )
                 {
+                    if depth > DEEP {
+                        for j in 0..WIDTH as isize {
+                            let column = d_panel.wrapping_offset(j * d.column_step as isize);
+                            for i in 0..HEIGHT {
+                                prefetch(column.wrapping_add(i * side));
+                            }
+                            prefetch(column.wrapping_add(strip.rows - 1));
+                        }
+                    }
                     let sums = sum::<T, V, HEIGHT, WIDTH>(
                         &factors,
                         [a_item, b_panel],
